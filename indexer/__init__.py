@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from indexer.errors import (
+from indexer.base.errors import (
     IndexerError,
     InputError,
     LimitError,
@@ -14,8 +14,8 @@ from indexer.errors import (
 )
 
 if TYPE_CHECKING:
-    from indexer.client import connect
-    from indexer.index import Index
+    from indexer.api.index import Index
+    from indexer.api.service import connect
 
 __all__ = [
     "Index",
@@ -29,7 +29,7 @@ __all__ = [
     "connect",
 ]
 
-_LAZY = {"Index": "indexer.index", "connect": "indexer.client"}
+_LAZY = {"Index": "indexer.api.index", "connect": "indexer.api.service"}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,14 +4,14 @@ import random
 
 import numpy as np
 
+from indexer.api.index import Index
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
-from indexer.corpus.encoding import encode
 from indexer.gaps.tracked import Tracked
-from indexer.index import Index
-from indexer.kinds import KINDS
+from indexer.ingest.symbols import encode
+from indexer.model.kinds import KINDS
+from indexer.model.queries import Gap
 from indexer.phrases.live_view import LiveView
-from indexer.queries import Gap
-from indexer.run import Run
 
 
 def warm_up() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from indexer.client import Service, connect
+from indexer.api.service import Service, connect
 
 INDEXER = (sys.executable, "-m", "indexer")
 

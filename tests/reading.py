@@ -2,12 +2,12 @@
 
 import math
 
-from indexer.inputs import reading
-from indexer.inputs.files import Files
-from indexer.inputs.notes import Notes
-from indexer.inputs.options import ReadOptions
-from indexer.items import Batch
-from indexer.kinds import KINDS
+from indexer.ingest.files import reading
+from indexer.ingest.files.finding import Files
+from indexer.ingest.notes import Notes
+from indexer.ingest.options import ReadOptions
+from indexer.model.items import Batch
+from indexer.model.kinds import KINDS
 
 
 class Read:

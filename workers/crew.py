@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 
+from indexer.base.run import Run
 from indexer.gaps.counting import Counter, Counts, Job, Slice
-from indexer.run import Run
 from indexer.store import jobs
 from indexer.store.boards import Board, Posting
 from workers.held import HeldStream

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import redis
 
-from indexer import limits
-from indexer.engine import Engine
-from indexer.errors import StorageError
+from indexer.base import limits
+from indexer.base.errors import StorageError
+from indexer.base.run import Run
+from indexer.engine.engine import Engine
 from indexer.gaps.tracked import Tracked
-from indexer.kinds import kind_named
-from indexer.queries import Gap
-from indexer.run import Run
+from indexer.model.kinds import kind_named
+from indexer.model.queries import Gap
 from indexer.store.segments import Segment
 from indexer.store.streams import State, StoredStream
 from workers.indexing import load_segment

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from indexer import limits
-from indexer.errors import StorageError
-from indexer.items import Batch
-from indexer.kinds import kind_named
-from indexer.run import Run
+from indexer.base import limits
+from indexer.base.errors import StorageError
+from indexer.base.run import Run
+from indexer.model.items import Batch
+from indexer.model.kinds import kind_named
 from indexer.store.batches import decode_batch
 from indexer.store.manifest import SegmentInfo, SetAside
 from indexer.store.segments import Segment

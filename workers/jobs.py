@@ -8,10 +8,10 @@ from typing import Any
 
 import redis
 
-from indexer.errors import IndexerError, StorageError, UnknownStreamError
-from indexer.queries import GapQuery, Query, query_from_plain
-from indexer.results import Answer, Result
-from indexer.run import Run
+from indexer.base.errors import IndexerError, StorageError, UnknownStreamError
+from indexer.base.run import Run
+from indexer.model.queries import GapQuery, Query, query_from_plain
+from indexer.model.results import Answer, Result
 from indexer.store import jobs, roster
 from indexer.store.boards import Board
 from indexer.store.connection import Store

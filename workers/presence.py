@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 
 import redis
 
-from indexer import limits
-from indexer.errors import StorageError, UnknownStreamError
+from indexer.base import limits
+from indexer.base.errors import StorageError, UnknownStreamError
 from indexer.store import roster
 from indexer.store.connection import Store
 from indexer.store.roster import WorkerInfo

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import redis
 
-from indexer.errors import IndexerError, InputError, ServiceError
+from indexer.base.errors import IndexerError, InputError, ServiceError
+from indexer.base.listening import own_address
 from indexer.store import roster
 from indexer.store.connection import Store
 from indexer.store.local import local_url, socket_path
-from indexer.web.listening import own_address
 
 log = logging.getLogger(__name__)
 

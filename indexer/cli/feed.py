@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from indexer.base.errors import InputError
 from indexer.cli import options, reading
 from indexer.cli.terminal import say, status_line
-from indexer.errors import InputError
-from indexer.kinds import kind_named
+from indexer.model.kinds import kind_named
 
 if TYPE_CHECKING:
-    from indexer.client.feeder import Feeder
-    from indexer.client.stream import Stream
-    from indexer.inputs.notes import Notes
+    from indexer.api.stream import Stream
+    from indexer.feed.feeder import Feeder
+    from indexer.ingest.notes import Notes
 
 
 @click.command()
@@ -40,11 +40,11 @@ def feed(
 
     The stream remembers how far each file was fed, so feeding it again adds only what is new.
     """
-    from indexer.client.feeder import Feeder
-    from indexer.inputs.files import Files
-    from indexer.inputs.notes import Notes
-    from indexer.inputs.options import ReadOptions
-    from indexer.inputs.reading import check_start
+    from indexer.feed.feeder import Feeder
+    from indexer.ingest.files.finding import Files
+    from indexer.ingest.files.reading import check_start
+    from indexer.ingest.notes import Notes
+    from indexer.ingest.options import ReadOptions
 
     read_options, notes = ReadOptions(**how), Notes()
     files, service = Files(paths, read_options, notes), options.connected(url, data)

@@ -5,9 +5,9 @@ import sys
 import time
 from collections.abc import Iterable
 
+from indexer.api.watching import Update
 from indexer.cli import render
 from indexer.cli.terminal import printable
-from indexer.watching import Update
 
 _NEW_SECONDS = 10
 _HOME, _CLEAR_LINE, _CLEAR_REST = "\x1b[H", "\x1b[K", "\x1b[J"

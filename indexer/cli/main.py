@@ -6,9 +6,9 @@ import sys
 
 import click
 
+from indexer.base.errors import IndexerError
 from indexer.cli import mining, serving, streams, watch
 from indexer.cli.terminal import say
-from indexer.errors import IndexerError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from indexer.base.errors import InputError
 from indexer.cli import options, reading
 from indexer.cli.terminal import status_line
-from indexer.errors import InputError
 
 if TYPE_CHECKING:
-    from indexer.interface import Indexed
+    from indexer.api.interface import Indexed
 
 _TABLE_ROWS = 50
 
@@ -19,7 +19,7 @@ _TABLE_ROWS = 50
 def _symbols(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
     if text is None:
         return None
-    from indexer.queries import typed_symbols
+    from indexer.model.queries import typed_symbols
 
     return typed_symbols(text)
 
@@ -158,9 +158,9 @@ def _answer(
     timeout: float | None,
     **given: Any,
 ) -> None:
+    from indexer.base.run import Run
     from indexer.cli import render
-    from indexer.queries import QUERIES
-    from indexer.run import Run
+    from indexer.model.queries import QUERIES
 
     how = reading.taken_from(given)
     query, form = QUERIES[name](**given), form or ("table" if sys.stdout.isatty() else "jsonl")

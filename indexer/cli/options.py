@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from indexer.client import Service
+    from indexer.api.service import Service
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -31,6 +31,6 @@ service = together(
 
 
 def connected(url: str | None, data: str | None, timeout: float | None = None) -> "Service":
-    from indexer.client.service import DEFAULT_TIMEOUT, connect
+    from indexer.api.service import DEFAULT_TIMEOUT, connect
 
     return connect(url, data=data, timeout=DEFAULT_TIMEOUT if timeout is None else timeout)

@@ -9,11 +9,11 @@ import click
 
 from indexer.cli.options import together
 from indexer.cli.terminal import say, status_line
-from indexer.kinds import KINDS
+from indexer.model.kinds import KINDS
 
 if TYPE_CHECKING:
-    from indexer.index import Index
-    from indexer.inputs.notes import Notes
+    from indexer.api.index import Index
+    from indexer.ingest.notes import Notes
 
 options = together(
     click.option("--kind", type=click.Choice(list(KINDS)), help="What a symbol is. Default: inferred from the files."),
@@ -43,7 +43,7 @@ options = together(
 
 def taken_from(given: dict[str, Any]) -> dict[str, Any]:
     """Remove the values of `options` from a command's arguments, and return them."""
-    from indexer.inputs.options import ReadOptions
+    from indexer.ingest.options import ReadOptions
 
     return {name: given.pop(name) for name in ("kind", "mask", *(field.name for field in fields(ReadOptions)))}
 
@@ -57,11 +57,11 @@ def index_files(
     paths: Sequence[str], kind: str | None, mask: Sequence[str] = (), *, by_time: bool, **how: Any
 ) -> "Index":
     """`by_time` says that the query goes by the items' times."""
-    from indexer.index import Index
-    from indexer.inputs.files import Files
-    from indexer.inputs.notes import Notes
-    from indexer.inputs.options import ReadOptions
-    from indexer.inputs.reading import read_batches
+    from indexer.api.index import Index
+    from indexer.ingest.files.finding import Files
+    from indexer.ingest.files.reading import read_batches
+    from indexer.ingest.notes import Notes
+    from indexer.ingest.options import ReadOptions
 
     read_options, notes = ReadOptions(**how), Notes()
     files = Files(paths, read_options, notes)

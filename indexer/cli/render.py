@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any
 
 from indexer.cli.terminal import printable, say, table_lines
-from indexer.results import Answer, Counted, Found, Match, Result
-from indexer.rows import plain_rows, to_json
+from indexer.model.results import Answer, Counted, Found, Match, Result
+from indexer.model.rows import plain_rows, to_json
 
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 

@@ -10,10 +10,9 @@ import threading
 
 import click
 
-from indexer import limits
+from indexer.base import limits, listening
 from indexer.cli import options
 from indexer.cli.terminal import say
-from indexer.web import listening
 
 supervised = click.option("--supervised", is_flag=True, hidden=True, help="Stop when standard input closes.")
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from indexer.base.errors import NO_WORKER, ServiceError
 from indexer.cli import options
 from indexer.cli.terminal import table_lines
-from indexer.errors import NO_WORKER, ServiceError
 
 
 @click.command()

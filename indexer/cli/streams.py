@@ -7,11 +7,11 @@ from typing import Any, BinaryIO, cast
 
 import click
 
+from indexer.base.errors import InputError
 from indexer.cli import options
 from indexer.cli.feed import feed
 from indexer.cli.status import retention_of, status
 from indexer.cli.terminal import say
-from indexer.errors import InputError
 
 
 @click.command()

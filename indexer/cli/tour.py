@@ -7,10 +7,9 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from indexer.cli import render
+from indexer.api.service import Service
+from indexer.cli import demo, render
 from indexer.cli.terminal import say
-from indexer.client import Service
-from workers import demo
 
 PAGE = "?stream=demo-news&min_docs=14&since=1m"
 """Where the dashboard opens."""

@@ -12,7 +12,7 @@ from indexer.cli import mining, options
 from indexer.cli.terminal import say
 
 if TYPE_CHECKING:
-    from indexer.watching import Update
+    from indexer.api.watching import Update
 
 _standing = options.together(
     click.option("--stream", required=True, metavar="NAME", help="The stream to watch."),
@@ -62,8 +62,8 @@ def top(**given: Any) -> None:
 def _watch(
     name: str, stream: str, form: str | None, interval: str | None, url: str | None, data: str | None, **given: Any
 ) -> None:
+    from indexer.api.watching import DEFAULT_INTERVAL, Standing, watched_query
     from indexer.cli import live_table
-    from indexer.watching import DEFAULT_INTERVAL, Standing, watched_query
 
     is_table = form == "table" or (form is None and sys.stdout.isatty())
     if is_table and given["limit"] is None:

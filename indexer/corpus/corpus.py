@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from indexer import limits
-from indexer.arrays import Array, Column, bounds_of, ranges
-from indexer.compiled import kernel
+from indexer.base import limits
+from indexer.base.arrays import Array, Column, bounds_of, ranges
+from indexer.base.compiled import kernel
+from indexer.base.errors import LimitError
 from indexer.corpus.encoding import Encoded, look_up
 from indexer.corpus.vocabulary import Vocabulary
-from indexer.errors import LimitError
 
 _BYTES_PER_STRING = 130
 

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, bounds_of, ranges
-from indexer.compiled import kernel
+from indexer.base.arrays import Array, bounds_of, ranges
+from indexer.base.compiled import kernel
 from indexer.corpus import scanner
 from indexer.corpus.vocabulary import Vocabulary
-from indexer.errors import InputError
-from indexer.items import Content, Item, checked_content
-from indexer.kinds import Kind
+from indexer.model.items import Content
+from indexer.model.kinds import Kind
 
 
 class Encoded(NamedTuple):
@@ -21,12 +20,8 @@ class Encoded(NamedTuple):
     """Symbols in each item."""
 
 
-def encode(kind: Kind, contents: list[Content]) -> Encoded:
+def encode_texts(kind: Kind, contents: list[Content]) -> Encoded:
     vocabulary = Vocabulary(kind.unknown)
-    if kind.is_log:
-        from indexer.corpus.log_symbols import encode_entries  # its expressions take a while to compile
-
-        return Encoded(vocabulary.symbols, *encode_entries(kind, contents, vocabulary))
     texts = [content for content in contents if isinstance(content, str)]
     scanned = scanner.scan(kind, texts)
     ids = scanned.ids
@@ -46,30 +41,13 @@ def encode(kind: Kind, contents: list[Content]) -> Encoded:
     return Encoded(vocabulary.symbols, merged, lengths)
 
 
-def spelt_out(kind: Kind, content: Content) -> tuple[str, Array]:
-    """An item's text, and the character range of each of its symbols."""
-    text = content if isinstance(content, str) else " ".join(content)
-    if kind.is_log:
-        from indexer.corpus.log_symbols import entry_spans
-
-        return text, entry_spans(kind, content)
+def text_spans(kind: Kind, content: Content) -> Array:
+    """The character range of each symbol of an item, one a row. A list's elements count as joined by spaces."""
     if isinstance(content, str):
-        return text, scanner.spans(kind, text)
+        return scanner.spans(kind, content)
     sizes = np.array([len(symbol) for symbol in content], np.int64)
     ends = np.cumsum(sizes + 1) - 1
-    return text, np.column_stack([ends - sizes, ends])
-
-
-def symbols_of(kind: Kind, pattern: Item) -> list[str]:
-    """The symbols of a pattern or phrase, spelt as the stream spells them."""
-    encoded = encode(kind, [checked_content(kind, pattern)])
-    if not len(encoded.ids):
-        raise InputError(f"{pattern!r} holds no symbol of the kind {kind.name}. Give at least one.")
-    if encoded.ids.min() < 0:
-        raise InputError(
-            f"{pattern!r} holds an unknown symbol, which no pattern can contain. Let a gap span it instead."
-        )
-    return [encoded.symbols[symbol] for symbol in encoded.ids.tolist()]
+    return np.column_stack([ends - sizes, ends])
 
 
 @kernel

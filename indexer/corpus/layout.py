@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import UNKNOWN, Array, bounds_of
-from indexer.compiled import kernel
+from indexer.base.arrays import UNKNOWN, Array, bounds_of
+from indexer.base.compiled import kernel
 from indexer.corpus.corpus import Corpus
 
 

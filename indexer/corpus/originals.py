@@ -6,8 +6,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from indexer.arrays import Array, Column
-from indexer.items import Batch
+from indexer.base.arrays import Array, Column
+from indexer.model.items import Batch
 
 _PAGE_OVERHEAD = 500
 

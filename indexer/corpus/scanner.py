@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, bounds_of, ranges
-from indexer.compiled import inlined, kernel
-from indexer.kinds import Kind, Role
+from indexer.base.arrays import Array, bounds_of, ranges
+from indexer.base.compiled import inlined, kernel
+from indexer.model.kinds import Kind, Role
 
 _SKIP, _JOIN, _MARK = int(Role.SKIP), int(Role.JOIN), int(Role.MARK)
 _UNSEEN = 0

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from indexer.arrays import UNKNOWN, Array
+from indexer.base.arrays import UNKNOWN, Array
 
 
 class Vocabulary:

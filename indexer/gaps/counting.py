@@ -6,17 +6,17 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from indexer import limits
-from indexer.arrays import even_cuts
+from indexer.base import limits
+from indexer.base.arrays import even_cuts
+from indexer.base.errors import LimitError
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.layout import lay_out
-from indexer.errors import LimitError
 from indexer.gaps import dense, sparse
 from indexer.gaps.piece import Extensions, Piece, Request
 from indexer.gaps.sparse import Growth
 from indexer.gaps.wide import exact_wide_supports
-from indexer.queries import Gap
-from indexer.run import Run
+from indexer.model.queries import Gap
 
 _BYTES_PER_SYMBOL = 48
 """What a piece may take, with its roots and each thread's cover; three times this with tight bounds."""

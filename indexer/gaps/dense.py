@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, bounds_of, even_cuts, ranges
-from indexer.compiled import kernel
+from indexer.base.arrays import Array, bounds_of, even_cuts, ranges
+from indexer.base.compiled import kernel
+from indexer.base.run import Run
 from indexer.gaps.dense_kernel import FLOAT32_EXACT_BELOW, LANES, Halves, Scratch, Shape, count_blocks
 from indexer.gaps.piece import Extensions, Piece, Request
-from indexer.run import Run
 
 _MAX_ALPHABET = 255
 _POSITIONS_PER_SYMBOL = 1024

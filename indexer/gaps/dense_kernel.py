@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import inlined, kernel, summing_kernel
+from indexer.base.arrays import Array
+from indexer.base.compiled import inlined, kernel, summing_kernel
 
 LANES = 32
 """Vectors are padded to a multiple of this, so that no loop over them has a remainder."""

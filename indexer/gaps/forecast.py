@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.errors import LimitError
+from indexer.base.arrays import Array
+from indexer.base.errors import LimitError
+from indexer.base.run import Run
 from indexer.gaps.search import Search, SearchFullError
 from indexer.gaps.thresholds import Thresholds
 from indexer.gaps.tracked import Tracked
-from indexer.run import Run
 
 _SECONDS_BEFORE_FORECAST = 1.5
 _SAMPLE = 24

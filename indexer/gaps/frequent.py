@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import kernel
+from indexer.base.arrays import Array
+from indexer.base.compiled import kernel
 from indexer.gaps.forecast import guarded
 from indexer.gaps.search import Search
 from indexer.gaps.thresholds import Thresholds

@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from indexer import limits
-from indexer.arrays import Array
+from indexer.base import limits
+from indexer.base.arrays import Array
+from indexer.base.errors import LimitError
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.layout import lay_out
-from indexer.errors import LimitError
 from indexer.gaps.counting import Counter, Crew, Job, reachable_depth
 from indexer.gaps.forecast import TooManyPatternsError
 from indexer.gaps.frequent import find_frequent, maximal_among
@@ -23,9 +24,8 @@ from indexer.gaps.thresholds import Thresholds, needed_supports
 from indexer.gaps.top import beam_top, exact_top
 from indexer.gaps.tracked import PARTLY_EXTENDED, UNEXTENDED, Tracked
 from indexer.gaps.updates import expire
-from indexer.queries import Count, Gap, GapQuery, Patterns, Top
-from indexer.results import Counted, Result
-from indexer.run import Run
+from indexer.model.queries import Count, Gap, GapQuery, Patterns, Top
+from indexer.model.results import Counted, Result
 
 _IDLE_QUERIES = 64
 """Patterns that none of the last so many queries needed are dropped, since every append pays for them."""

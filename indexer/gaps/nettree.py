@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.base.arrays import Array
 from indexer.corpus.layout import Layout
-from indexer.queries import Gap
+from indexer.model.queries import Gap
 
 
 class Nettree(NamedTuple):

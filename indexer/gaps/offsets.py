@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import kernel
+from indexer.base.arrays import Array
+from indexer.base.compiled import kernel
 from indexer.corpus.layout import Layout
 from indexer.gaps.nettree import parent_ranges, widened, window_sums
-from indexer.queries import Gap
+from indexer.model.queries import Gap
 
 
 def count_offsets(layout: Layout, gap: Gap, depth: int) -> list[int]:

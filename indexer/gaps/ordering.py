@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, bounds_of
-from indexer.compiled import kernel
+from indexer.base.arrays import Array, bounds_of
+from indexer.base.compiled import kernel
+from indexer.base.run import Run
 from indexer.gaps.piece import EXACT_BELOW, Request
 from indexer.gaps.tracked import ROOT, Tracked
-from indexer.run import Run
 
 _NANOSECONDS_PER_ROW = 4
 _ROWS_IN_CACHE = 256

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, bounds_of, ranges
-from indexer.compiled import kernel
+from indexer.base.arrays import Array, bounds_of, ranges
+from indexer.base.compiled import kernel
 from indexer.corpus.layout import Layout
-from indexer.queries import Gap
+from indexer.model.queries import Gap
 
 EXACT_BELOW = 2.0**53
 """A float64 sum of non-negative integers is exact if it comes out below this."""

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from indexer import limits
-from indexer.arrays import Array
-from indexer.compiled import kernel
+from indexer.base import limits
+from indexer.base.arrays import Array
+from indexer.base.compiled import kernel
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.gaps import ordering
 from indexer.gaps.counting import Counter, Crew, reachable_depth
@@ -15,7 +16,6 @@ from indexer.gaps.sparse import Growth
 from indexer.gaps.thresholds import Thresholds, promise
 from indexer.gaps.tracked import PARTLY_EXTENDED, UNEXTENDED, Tracked
 from indexer.gaps.updates import catch_up, job_for
-from indexer.run import Run
 
 _LOOSENESS_FOR_TIGHT_BOUNDS = 2
 """Tight bounds cost more to count. They are used once the loose bound overstates by this factor."""

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import even_cuts
+from indexer.base.arrays import even_cuts
+from indexer.base.run import Run
 from indexer.gaps.piece import Extensions, Piece, Request
 from indexer.gaps.sparse_kernel import OUT_OF_NODES, Rules, Scratch, Stream, walk
 from indexer.gaps.thresholds import Thresholds
-from indexer.run import Run
 
 _BYTES_PER_NODE = 16
 

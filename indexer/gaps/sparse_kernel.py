@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import inlined, int64, kernel
+from indexer.base.arrays import Array
+from indexer.base.compiled import inlined, int64, kernel
 from indexer.gaps.piece import EXACT_BELOW, Extensions
 from indexer.gaps.thresholds import promise
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import inlined
+from indexer.base.arrays import Array
+from indexer.base.compiled import inlined
 
 _SLACK = 1 + 1e-6
 """Covers all rounding in estimates, so that pruning errs only towards keeping a pattern."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.base.arrays import Array
 from indexer.gaps.forecast import guarded
 from indexer.gaps.frequent import reaching
 from indexer.gaps.search import Search

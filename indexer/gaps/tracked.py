@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from indexer.arrays import Array, Column
-from indexer.compiled import kernel
+from indexer.base.arrays import Array, Column
+from indexer.base.compiled import kernel
+from indexer.base.run import Run
 from indexer.corpus.vocabulary import Vocabulary
 from indexer.gaps.counting import Counts
 from indexer.gaps.piece import EXACT_BELOW, Extensions
-from indexer.queries import Gap
-from indexer.run import Run
+from indexer.model.queries import Gap
 
 ROOT = 0
 """The empty pattern."""

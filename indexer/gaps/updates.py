@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.base.arrays import Array
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.gaps.counting import Counter, Counts, Crew, Job
 from indexer.gaps.offsets import count_offsets
 from indexer.gaps.ordering import request_for
 from indexer.gaps.sparse import Growth
 from indexer.gaps.tracked import ROOT, Tracked
-from indexer.run import Run
 
 
 def job_for(tracked: Tracked, nodes: Array, counter: Counter, growth: Growth | None = None) -> tuple[Array, Job]:

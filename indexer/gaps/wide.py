@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from indexer.base.run import Run
 from indexer.gaps import sparse
 from indexer.gaps.piece import EXACT_BELOW, Extensions, Piece, Request
-from indexer.run import Run
 
 
 def exact_wide_supports(piece: Piece, request: Request, counted: Extensions, run: Run, memory: int) -> dict[int, int]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import orjson
 
-from indexer.errors import InputError
+from indexer.base.errors import InputError
+from indexer.base.times import TIME_FIELDS, timestamp
 from indexer.logs.stamps import LEVEL, MONTH, QUOTED, STAMP, find_stamp, time_of_stamp
-from indexer.times import TIME_FIELDS, timestamp
 
 MESSAGE_FIELDS = ("message", "msg", "@message", "@m", "@mt", "log", "event", "text", "short_message", "body")
 

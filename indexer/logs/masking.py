@@ -9,10 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import inlined, kernel
-from indexer.kinds import MASK, MASKED, PADDING
+from indexer.base.arrays import Array
+from indexer.base.compiled import inlined, kernel
 from indexer.logs.stamps import MONTH, WEEKDAY, ZONE_NAME
+from indexer.model.kinds import MASK, MASKED, PADDING
 
 _OTHER, _STOP, _LETTER, _DIGIT, _SLASH, _LINK = range(6)
 _CLASSES = np.full(256, _OTHER, np.uint8)

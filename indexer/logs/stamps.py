@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
 
-from indexer.times import AmbiguousDateError, timestamp
+from indexer.base.times import AmbiguousDateError, timestamp
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 MONTH = f"(?:{'|'.join(_MONTHS)})"

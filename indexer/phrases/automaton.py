@@ -7,10 +7,10 @@ and closed when EXT < DOCS.
 
 import numpy as np
 
-from indexer.arrays import Array, Column
-from indexer.compiled import inlined, int64, kernel
+from indexer.base.arrays import Array, Column
+from indexer.base.compiled import inlined, int64, kernel
+from indexer.base.run import Run
 from indexer.corpus.layout import Layout
-from indexer.run import Run
 
 LENGTH, LINK, PARENT, SYMBOL, DOCS, EXT, _MARK, _EDGES = range(8)
 """A state's fields. Its string is PARENT's followed by SYMBOL; LINK is its suffix link.

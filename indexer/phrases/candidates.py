@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer import limits
-from indexer.arrays import Array, bounds_of
-from indexer.compiled import inlined, kernel
+from indexer.base import limits
+from indexer.base.arrays import Array, bounds_of
+from indexer.base.compiled import inlined, kernel
+from indexer.base.errors import LimitError
 from indexer.corpus.vocabulary import Vocabulary
-from indexer.errors import LimitError
-from indexer.queries import Phrases
-from indexer.results import Result
+from indexer.model.queries import Phrases
+from indexer.model.results import Result
 
 
 class Candidates(NamedTuple):

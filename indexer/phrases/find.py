@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import kernel
+from indexer.base.arrays import Array
+from indexer.base.compiled import kernel
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.layout import Layout, lay_out_records
 from indexer.phrases.pair_lists import PairLists

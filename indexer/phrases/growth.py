@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from indexer.arrays import Array, even_cuts
-from indexer.compiled import inlined, int64, kernel
+from indexer.base.arrays import Array, even_cuts
+from indexer.base.compiled import inlined, int64, kernel
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.layout import lay_out
 from indexer.phrases.candidates import Candidates
 from indexer.phrases.pair_lists import PairLists
-from indexer.run import Run
 
 _STEPS_PER_SYMBOL = 48
 """Past this much work, building the live view would have been quicker."""

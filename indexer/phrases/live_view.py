@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import kernel
+from indexer.base.arrays import Array
+from indexer.base.compiled import kernel
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.layout import lay_out
 from indexer.phrases.automaton import DOCS, EXT, LENGTH, Automaton
 from indexer.phrases.candidates import Candidates
-from indexer.run import Run
 
 BYTES_PER_SYMBOL = 64
 """What to expect of a view before it is built."""

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from indexer import limits
-from indexer.arrays import Array
+from indexer.base import limits
+from indexer.base.arrays import Array
+from indexer.base.errors import LimitError
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
-from indexer.errors import LimitError
+from indexer.model.queries import Phrases
+from indexer.model.results import Result
 from indexer.phrases import pair_lists
 from indexer.phrases.candidates import Candidates, select
 from indexer.phrases.growth import grow
 from indexer.phrases.live_view import BYTES_PER_SYMBOL, LiveView
 from indexer.phrases.pair_lists import PairLists
-from indexer.queries import Phrases
-from indexer.results import Result
-from indexer.run import Run
 
 _SCANS_PER_LISTING = 10
 _QUICK_VIEW_SYMBOLS = 4_000_000

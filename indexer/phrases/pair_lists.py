@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, bounds_of
-from indexer.compiled import kernel
+from indexer.base.arrays import Array, bounds_of
+from indexer.base.compiled import kernel
 from indexer.corpus.corpus import Corpus
 
 

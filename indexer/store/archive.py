@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import msgpack
 import redis
 
-from indexer.errors import InputError, StorageError
+from indexer.base.errors import InputError, StorageError
 from indexer.store import codec, keys
 from indexer.store.connection import Store
 from indexer.store.streams import State, StoredStream, check_name

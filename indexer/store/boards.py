@@ -3,13 +3,13 @@
 import secrets
 from typing import Any, NamedTuple
 
-from indexer.arrays import Array
+from indexer.base.arrays import Array
 from indexer.corpus.vocabulary import Vocabulary
 from indexer.gaps.counting import Counts, Job, Slice
 from indexer.gaps.piece import Extensions, Request
 from indexer.gaps.sparse import Growth
 from indexer.gaps.thresholds import Thresholds
-from indexer.queries import Gap
+from indexer.model.queries import Gap
 from indexer.store import codec, keys
 from indexer.store.connection import Store
 

@@ -6,7 +6,7 @@ import msgpack
 import numpy as np
 import zstandard
 
-from indexer.errors import StorageError
+from indexer.base.errors import StorageError
 
 FORMAT_VERSION = 1
 

@@ -14,7 +14,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from indexer.errors import InputError, ServiceError
+from indexer.base.errors import InputError, ServiceError
 
 Outcome = TypeVar("Outcome")
 

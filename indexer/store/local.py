@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import platformdirs
 
-from indexer.errors import ServiceError
+from indexer.base.errors import ServiceError
 from indexer.store.connection import Store
 
 _LONGEST_SOCKET_PATH = 100

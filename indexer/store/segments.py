@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from indexer.arrays import Array, bounds_of
-from indexer.corpus.encoding import Encoded, encode
+from indexer.base.arrays import Array, bounds_of
+from indexer.corpus.encoding import Encoded
 from indexer.corpus.originals import Page
 from indexer.corpus.vocabulary import Vocabulary
-from indexer.engine import Engine
-from indexer.items import Batch
-from indexer.kinds import Kind
+from indexer.engine.engine import Engine
+from indexer.ingest.symbols import encode
+from indexer.model.items import Batch
+from indexer.model.kinds import Kind
 from indexer.phrases import pair_lists
 from indexer.phrases.pair_lists import PairLists
 from indexer.store import codec

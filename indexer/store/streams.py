@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from indexer import limits
-from indexer.errors import InputError, StorageError, UnknownStreamError
+from indexer.base import limits
+from indexer.base.errors import InputError, StorageError, UnknownStreamError
 from indexer.store import codec, keys
 from indexer.store.connection import Store, seconds
 from indexer.store.keys import StreamKeys

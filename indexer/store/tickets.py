@@ -6,9 +6,9 @@ from typing import Any
 
 import msgpack
 
-from indexer import errors
-from indexer.queries import Query
-from indexer.results import Answer, Result, answer_from_plain
+from indexer.base import errors
+from indexer.model.queries import Query
+from indexer.model.results import Answer, Result, answer_from_plain
 from indexer.store import codec, jobs, keys
 from indexer.store.streams import State, StoredStream
 

@@ -11,11 +11,11 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from indexer.errors import InputError, ServiceError
-from indexer.queries import Query
-from indexer.results import Answer
-from indexer.rows import plain_rows, plain_summary, to_json
-from indexer.run import Run
+from indexer.base.errors import InputError, ServiceError
+from indexer.base.run import Run
+from indexer.model.queries import Query
+from indexer.model.results import Answer
+from indexer.model.rows import plain_rows, plain_summary, to_json
 from indexer.web.backend import Backend
 from indexer.web.bodies import Bodies, decompressed
 from indexer.web.bounds import check_json

@@ -11,9 +11,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from indexer.errors import IndexerError
-from indexer.queries import QUERIES
-from indexer.watching import WATCHABLE
+from indexer.api.watching import WATCHABLE
+from indexer.base.errors import IndexerError
+from indexer.model.queries import QUERIES
 from indexer.web.answers import Answers
 from indexer.web.backend import Backend
 from indexer.web.bodies import Bodies

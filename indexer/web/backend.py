@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import redis
 
-from indexer.client import Service, Stream
-from indexer.client.service import DEFAULT_TIMEOUT
-from indexer.errors import ServiceError, UnknownStreamError
+from indexer.api.service import DEFAULT_TIMEOUT, Service
+from indexer.api.stream import Stream
+from indexer.base.errors import ServiceError, UnknownStreamError
 from indexer.store.connection import Store
 from indexer.store.streams import StoredStream
 

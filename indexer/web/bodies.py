@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from xopen import xopen
 
-from indexer.errors import InputError, StreamFullError
+from indexer.base.errors import InputError, StreamFullError
 from indexer.web.bounds import MAX_BODY_BYTES, MAX_HELD_BYTES, check_count
 
 _FILE_FORMATS: dict[str, Literal["gz", "zst"]] = {"gzip": "gz", "x-gzip": "gz", "zstd": "zst"}

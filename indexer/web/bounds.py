@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from starlette.exceptions import HTTPException
 
-from indexer.limits import MB
+from indexer.base.limits import MB
 
 MAX_BODY_BYTES = 32 * MB
 """Both as it is sent and once it is decompressed."""

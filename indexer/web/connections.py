@@ -5,7 +5,7 @@ import resource
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from indexer.rows import to_json
+from indexer.model.rows import to_json
 from indexer.web.bounds import MAX_CONNECTIONS, MAX_HEAD_BYTES
 
 _REFUSAL = to_json({"error": f"{MAX_CONNECTIONS:,} connections are open, which is the limit. Try again later."})

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from indexer.errors import InputError
+from indexer.base.errors import InputError
 from indexer.web.bounds import MAX_RECORDS, check_count, check_json, check_marks, gathered
 
 _STARTS_AS_JSON = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+(?:[^\[\]{}",\n]*+,\s*+)*+[\[\]{"])')

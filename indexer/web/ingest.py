@@ -13,9 +13,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from indexer.client import Stream
-from indexer.errors import InputError, LimitError, StreamFullError, UnknownStreamError
-from indexer.kinds import kind_named
+from indexer.api.stream import Stream
+from indexer.base.errors import InputError, LimitError, StreamFullError, UnknownStreamError
+from indexer.model.kinds import kind_named
 from indexer.web import framing, otlp
 from indexer.web.backend import PATIENCE, Backend
 from indexer.web.bodies import Bodies, decompressed

@@ -10,8 +10,8 @@ from prometheus_client.registry import Collector
 from starlette.requests import Request
 from starlette.responses import Response
 
-from indexer.client import Stream
-from indexer.errors import ServiceError
+from indexer.api.stream import Stream
+from indexer.base.errors import ServiceError
 from indexer.web.backend import Backend
 from indexer.web.records import Receipt
 

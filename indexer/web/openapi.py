@@ -4,9 +4,9 @@ from dataclasses import MISSING
 from importlib.metadata import version
 from typing import Any
 
-from indexer.kinds import KINDS
-from indexer.queries import AXES, ORDERS, PLOTS, QUERIES, SORTS, Find, Query, Size
-from indexer.watching import WATCHABLE
+from indexer.api.watching import WATCHABLE
+from indexer.model.kinds import KINDS
+from indexer.model.queries import AXES, ORDERS, PLOTS, QUERIES, SORTS, Find, Query, Size
 from indexer.web import ingest, streams
 from indexer.web.parameters import fields_of, is_required
 from indexer.web.replies import JSON, PROTOBUF

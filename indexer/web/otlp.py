@@ -18,7 +18,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, ResourceLogs, ScopeL
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from starlette.responses import Response
 
-from indexer.errors import InputError
+from indexer.base.errors import InputError
 from indexer.logs.entries import MESSAGE_FIELDS
 from indexer.web.bounds import MAX_CONTAINERS, MAX_RECORDS, check_count, check_json, check_marks, gathered
 from indexer.web.framing import Damaged

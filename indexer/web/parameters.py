@@ -6,8 +6,8 @@ from typing import Any
 
 from starlette.requests import Request
 
-from indexer.errors import InputError
-from indexer.queries import PLOTS, Patterns, Query, Size, typed_symbols
+from indexer.base.errors import InputError
+from indexer.model.queries import PLOTS, Patterns, Query, Size, typed_symbols
 
 _SYMBOL_FIELDS = ("pattern", "phrase", "contains")
 _TRUTHS = {"": True, "true": True, "1": True, "false": False, "0": False}

@@ -8,12 +8,13 @@ from typing import Any
 
 import orjson
 
-from indexer.errors import InputError
-from indexer.inputs.dates import LONGEST_DURATION, order_shown_by, read_time
-from indexer.inputs.names import flattened, lookup, present, usual_text_names
-from indexer.items import Batch, checked_content, checked_text, make_batch
-from indexer.kinds import Kind
-from indexer.times import TIME_FIELDS, timestamp
+from indexer.base.errors import InputError
+from indexer.base.times import TIME_FIELDS, timestamp
+from indexer.ingest.calls import make_batch
+from indexer.ingest.dates import LONGEST_DURATION, order_shown_by, read_time
+from indexer.ingest.names import flattened, lookup, present, usual_text_names
+from indexer.model.items import Batch, checked_content, checked_text
+from indexer.model.kinds import Kind
 from indexer.web.framing import Damaged
 
 _LISTED_PROBLEMS = 10

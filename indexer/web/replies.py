@@ -7,8 +7,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from indexer.errors import InputError, ServiceError, StreamFullError, UnknownStreamError
-from indexer.rows import to_json
+from indexer.base.errors import InputError, ServiceError, StreamFullError, UnknownStreamError
+from indexer.model.rows import to_json
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"

@@ -6,7 +6,7 @@ from types import FrameType
 
 import uvicorn
 
-from indexer.errors import ServiceError
+from indexer.base.errors import ServiceError
 from indexer.store.connection import Store
 from indexer.web.app import create_app
 from indexer.web.backend import Backend

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from indexer.errors import InputError
+from indexer.base.errors import InputError
 
 
 def token(folder: Path) -> str:

@@ -3,10 +3,10 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from indexer.errors import ServiceError
-from indexer.queries import whole_number
+from indexer.base.errors import ServiceError
+from indexer.base.times import span
+from indexer.model.queries import whole_number
 from indexer.store import roster
-from indexer.times import span
 from indexer.web.backend import Backend
 from indexer.web.parameters import options
 from indexer.web.replies import json_reply

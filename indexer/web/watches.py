@@ -12,11 +12,11 @@ from starlette.requests import Request
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from indexer.errors import IndexerError, LimitError, StreamFullError
-from indexer.queries import Query
-from indexer.rows import plain_summary, to_json
-from indexer.run import Run
-from indexer.watching import DEFAULT_INTERVAL, Standing
+from indexer.api.watching import DEFAULT_INTERVAL, Standing
+from indexer.base.errors import IndexerError, LimitError, StreamFullError
+from indexer.base.run import Run
+from indexer.model.queries import Query
+from indexer.model.rows import plain_summary, to_json
 from indexer.web.answers import Answers
 from indexer.web.backend import Backend
 from indexer.web.bounds import MAX_WATCHED_ROWS, MAX_WATCHES

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from indexer.client import Service
+from indexer.api.service import Service
 from scripts.running import require, running_service
 
 Outcome = TypeVar("Outcome")

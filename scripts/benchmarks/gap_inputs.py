@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from indexer.results import Result
+from indexer.model.results import Result
 from scripts.benchmarks.bench import Bench, random_text, report, timed
 from scripts.benchmarks.gaps import indexed, joined
 from scripts.running import require

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from statistics import mean
 
 from indexer import Index
-from indexer.results import Result, Row
+from indexer.model.results import Result, Row
 from scripts.benchmarks.bench import Bench, duration, report, timed
 from scripts.running import INDEXER, require
 

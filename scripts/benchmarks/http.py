@@ -15,8 +15,8 @@ from typing import Any
 
 import orjson
 
-from indexer.client import Service
-from indexer.web.listening import listen, own_address
+from indexer.api.service import Service
+from indexer.base.listening import listen, own_address
 from scripts.benchmarks.bench import Bench, duration, report, timed
 from scripts.running import require
 

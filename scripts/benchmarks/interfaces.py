@@ -15,9 +15,9 @@ from urllib.parse import urlencode
 import numpy as np
 
 from indexer import Index
-from indexer.client import Service
-from indexer.queries import query_from_plain
-from indexer.web.listening import listen, own_address
+from indexer.api.service import Service
+from indexer.base.listening import listen, own_address
+from indexer.model.queries import query_from_plain
 from scripts.benchmarks.bench import Bench, duration, random_text, timed
 from scripts.benchmarks.http import TOKEN, Connection
 from scripts.running import INDEXER, require

@@ -17,9 +17,9 @@ from typing import NamedTuple
 from drain3 import TemplateMiner
 from drain3.template_miner_config import TemplateMinerConfig
 
-from indexer.client import Service
-from indexer.corpus.encoding import encode
-from indexer.kinds import KINDS
+from indexer.api.service import Service
+from indexer.ingest.symbols import encode
+from indexer.model.kinds import KINDS
 from scripts.benchmarks.bench import Bench, report, timed
 from scripts.running import INDEXER, require
 

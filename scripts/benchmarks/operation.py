@@ -6,7 +6,8 @@ import subprocess
 import time
 from functools import partial
 
-from indexer.client import Service, Stream
+from indexer.api.service import Service
+from indexer.api.stream import Stream
 from scripts.benchmarks.bench import Bench, duration, report, timed
 from scripts.benchmarks.gaps import PAPER
 from scripts.running import require

@@ -6,14 +6,14 @@ from functools import partial
 from statistics import median
 
 from indexer import Index
+from indexer.api.interface import Indexed
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
-from indexer.corpus.encoding import encode
-from indexer.interface import Indexed
-from indexer.kinds import KINDS
+from indexer.ingest.symbols import encode
+from indexer.model.kinds import KINDS
+from indexer.model.results import Result
 from indexer.phrases.live_view import LiveView
 from indexer.phrases.miner import PhraseMiner
-from indexer.results import Result
-from indexer.run import Run
 from scripts.baselines.phrases import maximal_phrases
 from scripts.benchmarks.bench import BASELINES, Bench, report, timed
 from scripts.running import INDEXER, require

@@ -8,7 +8,7 @@ from statistics import median
 
 from rq import Queue
 
-from indexer.client import Service
+from indexer.api.service import Service
 from scripts.baselines.phrases import maximal_phrases
 from scripts.benchmarks.bench import Bench, duration, report, timed
 from scripts.benchmarks.phrases import live_latency

@@ -16,9 +16,9 @@ from pathlib import Path
 import click
 
 from indexer import Index, ServiceError
-from indexer.client import Service
-from indexer.interface import Indexed
-from indexer.results import Row
+from indexer.api.interface import Indexed
+from indexer.api.service import Service
+from indexer.model.results import Row
 from indexer.store.local import socket_path
 from scripts.fault_run.producer import CHUNK, KINDS, acknowledged, add_batch
 from scripts.fault_run.proxy import LossyProxy

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from indexer import ServiceError
-from indexer.client import connect
-from indexer.interface import Indexed
+from indexer.api.interface import Indexed
+from indexer.api.service import connect
 
 KINDS = {"documents": "words", "sequences": "dna"}
 CHUNK = 40

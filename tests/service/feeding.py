@@ -5,10 +5,10 @@ import sys
 from contextlib import closing, contextmanager
 from itertools import islice
 
-from indexer.client.feeder import Feeder
-from indexer.inputs.files import Files
-from indexer.inputs.notes import Notes
-from indexer.inputs.options import ReadOptions
+from indexer.feed.feeder import Feeder
+from indexer.ingest.files.finding import Files
+from indexer.ingest.notes import Notes
+from indexer.ingest.options import ReadOptions
 from tests.service.running import wait_until
 
 

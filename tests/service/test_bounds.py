@@ -6,7 +6,7 @@ import time
 import pytest
 
 from indexer import Index, InputError, StreamFullError
-from indexer.items import make_batch
+from indexer.ingest.calls import make_batch
 from tests.service.running import wait_until
 from tests.support import spelt
 

@@ -8,11 +8,12 @@ import pytest
 import redis
 from rq import SimpleWorker
 
-from indexer import Index, StorageError, limits
-from indexer.engine import Engine
+from indexer import Index, StorageError
+from indexer.base import limits
+from indexer.base.run import Run
+from indexer.engine.engine import Engine
 from indexer.gaps import counting
-from indexer.queries import Patterns, Phrases
-from indexer.run import Run
+from indexer.model.queries import Patterns, Phrases
 from indexer.store import jobs, roster
 from indexer.store.boards import Board
 from indexer.store.connection import Store

@@ -12,7 +12,7 @@ from itertools import islice
 import pytest
 
 from indexer import InputError
-from indexer.client.producer import SourceMovedError
+from indexer.api.producer import SourceMovedError
 from tests.reading import Read, saved
 from tests.service.feeding import append, lines
 from tests.support import spelt
@@ -41,8 +41,8 @@ def test_a_rewritten_file_is_not_taken_for_one_that_grew(fed, tmp_path):
 
 
 def test_a_feed_goes_on_within_an_envelope(fed, tmp_path, monkeypatch):
-    monkeypatch.setattr("indexer.client.feeder.FEEDING_BLOCK", 500)
-    monkeypatch.setattr("indexer.inputs.json_values._ENVELOPE_VIEW", 100)
+    monkeypatch.setattr("indexer.feed.feeder.FEEDING_BLOCK", 500)
+    monkeypatch.setattr("indexer.ingest.formats.json_values._ENVELOPE_VIEW", 100)
     rows = [{"text": line} for line in lines(0, 60)]
     (path := tmp_path / "a.json").write_text(json.dumps({"data": {"items": rows, "count": 60}}, indent=1))
     with fed.feeder(path, kind="words") as steps:
@@ -85,7 +85,7 @@ RESUMED = {
 
 @pytest.mark.parametrize("name", RESUMED)
 def test_a_feed_that_stops_after_any_batch_goes_on_with_the_same_records(fed, tmp_path, monkeypatch, name):
-    monkeypatch.setattr("indexer.client.feeder.FEEDING_BLOCK", 64)
+    monkeypatch.setattr("indexer.feed.feeder.FEEDING_BLOCK", 64)
     kind, options, content = RESUMED[name]
     path, rng, sent = saved(tmp_path, name, content), random.Random(0), []
     add_batch = type(fed.service.client.stream(fed.name, kind)).add_batch
@@ -94,7 +94,7 @@ def test_a_feed_that_stops_after_any_batch_goes_on_with_the_same_records(fed, tm
         sent.extend(zip(batch.contents, batch.keys, strict=True))
         return add_batch(stream, batch, **how)
 
-    monkeypatch.setattr("indexer.client.stream.Stream.add_batch", recorded)
+    monkeypatch.setattr("indexer.api.stream.Stream.add_batch", recorded)
     for _ in range(5):
         with fed.feeder(path, kind=kind, **options) as steps:
             list(islice(steps, rng.randint(1, 3)))
@@ -120,7 +120,7 @@ def test_a_killed_feed_loses_and_doubles_nothing(fed, tmp_path):
 
 
 def test_a_corrected_file_goes_on_from_before_its_fault(fed, tmp_path, monkeypatch):
-    monkeypatch.setattr("indexer.client.feeder.FEEDING_BLOCK", 32)
+    monkeypatch.setattr("indexer.feed.feeder.FEEDING_BLOCK", 32)
     rows = "id,text\n" + "1,line a\n" * 20 + '2,"line b\n' + "3,line c\n" * 20
     with pytest.raises(InputError, match="line 22"):
         fed.feed_here(saved(tmp_path, "a.csv", rows), kind="words")
@@ -215,7 +215,7 @@ def test_a_numbered_part_that_starts_like_a_deleted_one_is_fed_whole(fed, tmp_pa
 
 
 def test_a_dated_copy_in_a_followed_folder_is_not_fed_again(fed, tmp_path, monkeypatch):
-    monkeypatch.setattr("indexer.client.feeder._FOLDER_SECONDS", 0)
+    monkeypatch.setattr("indexer.feed.feeder._FOLDER_SECONDS", 0)
     append(log := tmp_path / "app.log", 0, 3)
     with fed.feeder(tmp_path, follow=True) as steps:
         fed.reaches(3, steps)
@@ -232,8 +232,8 @@ def test_a_dated_copy_in_a_followed_folder_is_not_fed_again(fed, tmp_path, monke
 
 
 def test_a_half_written_archive_does_not_stop_following(fed, tmp_path, monkeypatch):
-    monkeypatch.setattr("indexer.client.feeder._FOLDER_SECONDS", 0)
-    monkeypatch.setattr("indexer.inputs.files._SETTLING_SECONDS", 3600)
+    monkeypatch.setattr("indexer.feed.feeder._FOLDER_SECONDS", 0)
+    monkeypatch.setattr("indexer.ingest.files.finding._SETTLING_SECONDS", 3600)
     append(tmp_path / "app.log", 0, 2)
     packed = gzip.compress("\n".join(lines(2, 4)).encode())
     with fed.feeder(tmp_path, follow=True) as steps:

@@ -12,8 +12,8 @@ import pytest
 from openapi_spec_validator import validate
 from prometheus_client.parser import text_string_to_metric_families
 
+from indexer.base import listening
 from indexer.store import keys, roster
-from indexer.web import listening
 from indexer.web.app import routes
 from indexer.web.metrics import Metrics
 from tests.service.running import signed_in, wait_until

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from indexer.client.producer import SourceMovedError
+from indexer.api.producer import SourceMovedError
 from tests.service.feeding import append, lines
 
 

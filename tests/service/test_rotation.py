@@ -7,15 +7,15 @@ from itertools import islice
 
 import pytest
 
-from indexer.client.producer import SourceMovedError
+from indexer.api.producer import SourceMovedError
 from tests.service.feeding import append, lines
 
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr("indexer.client.feeder._LATE_WRITER_SECONDS", 0)
-    monkeypatch.setattr("indexer.client.feeder._FOLDER_SECONDS", 0)
-    monkeypatch.setattr("indexer.client.feeder._POLL_SECONDS", 0.01)
+    monkeypatch.setattr("indexer.feed.feeder._LATE_WRITER_SECONDS", 0)
+    monkeypatch.setattr("indexer.feed.feeder._FOLDER_SECONDS", 0)
+    monkeypatch.setattr("indexer.feed.feeder._POLL_SECONDS", 0.01)
 
 
 def rotate(log, copies=2, *, truncate=False):
@@ -208,10 +208,10 @@ def test_following_a_folder_starts_just_after_a_rotation(fed, tmp_path, rotation
 
 @pytest.mark.parametrize("seed", range(18))
 def test_random_rotations_pauses_and_restarts_feed_each_line_once(fed, tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("indexer.inputs.reading._PAUSE_SECONDS", 0)
-    monkeypatch.setattr("indexer.inputs.files._SETTLING_SECONDS", -1)
-    monkeypatch.setattr("indexer.client.feeder._POLL_SECONDS", 0)
-    monkeypatch.setattr("indexer.client.feeder._LATE_WRITER_SECONDS", 3600 * (seed % 3 == 0))
+    monkeypatch.setattr("indexer.ingest.files.reading._PAUSE_SECONDS", 0)
+    monkeypatch.setattr("indexer.ingest.files.finding._SETTLING_SECONDS", -1)
+    monkeypatch.setattr("indexer.feed.feeder._POLL_SECONDS", 0)
+    monkeypatch.setattr("indexer.feed.feeder._LATE_WRITER_SECONDS", 3600 * (seed % 3 == 0))
     rng, stream, written = random.Random(seed), keeping(fed, 3), 1
     append(log := tmp_path / "app.log", 0, 1)
     named, truncate = tmp_path if seed & 1 else log, bool(seed & 2)

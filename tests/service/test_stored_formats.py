@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from indexer.client.checkpoints import Checkpoints
+from indexer.feed.checkpoints import Checkpoints
 from tests.support import spelt
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

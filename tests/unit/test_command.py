@@ -85,5 +85,5 @@ def test_a_closed_pipe_ends_the_command_quietly():
 
 
 def test_the_client_and_the_command_line_load_no_numba():
-    script = "import sys, indexer.cli.main, indexer.client; sys.exit('numba' in sys.modules)"
+    script = "import sys, indexer.cli.main, indexer.api.service; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

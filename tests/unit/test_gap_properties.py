@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from indexer import limits, run
+from indexer.base import limits, run
 from indexer.gaps import counting, dense, search, sparse
 from tests.checks import check_gap_query
 from tests.support import RandomStream

@@ -9,13 +9,13 @@ from collections import Counter
 import pytest
 
 from indexer import Index, LimitError
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
-from indexer.corpus.encoding import encode
+from indexer.engine.scope import Scope
 from indexer.gaps import dense, forecast, search
-from indexer.kinds import KINDS
-from indexer.queries import Patterns, Top
-from indexer.run import Run
-from indexer.scope import Scope
+from indexer.ingest.symbols import encode
+from indexer.model.kinds import KINDS
+from indexer.model.queries import Patterns, Top
 from tests import reference
 from tests.support import index_of, supports
 

@@ -13,11 +13,11 @@ import pytest
 import zstandard
 
 from indexer import InputError, LimitError
-from indexer.inputs.files import Files
-from indexer.inputs.notes import Notes
-from indexer.inputs.options import ReadOptions
-from indexer.inputs.reading import read_batches
-from indexer.kinds import KINDS
+from indexer.ingest.files.finding import Files
+from indexer.ingest.files.reading import read_batches
+from indexer.ingest.notes import Notes
+from indexer.ingest.options import ReadOptions
+from indexer.model.kinds import KINDS
 from tests.reading import Read, saved
 from tests.support import DATA, index_of, needs_data, printed, run_indexer, spelt
 
@@ -39,7 +39,7 @@ JSON_LINES = "".join(json.dumps(row) + "\n" for row in OBJECTS)
 
 @pytest.fixture
 def block(monkeypatch):
-    return lambda size: monkeypatch.setattr("indexer.inputs.reading._MINING_BLOCK", size)
+    return lambda size: monkeypatch.setattr("indexer.ingest.files.reading._MINING_BLOCK", size)
 
 
 SAME_ROWS = {
@@ -152,7 +152,7 @@ def test_bad_input_is_refused_with_its_cause(tmp_path, name, content, options, m
 
 @pytest.mark.parametrize("name", ["a.txt", "a.log", "a.csv", "a.jsonl", "a.json"])
 def test_the_limit_on_a_line(tmp_path, monkeypatch, block, name):
-    monkeypatch.setattr("indexer.limits.MAX_ITEM_SIZE", 1000)
+    monkeypatch.setattr("indexer.base.limits.MAX_ITEM_SIZE", 1000)
     start, end = {"a.csv": ("text\n", "\n"), "a.jsonl": ('"a"\n"', '"\n'), "a.json": ('["a",\n"', '"]')}.get(
         name, ("a\n", "\n")
     )
@@ -258,7 +258,7 @@ def test_any_name_above_codes_makes_a_header(tmp_path):
 
 @pytest.mark.parametrize("size", [16, 100, 1 << 20])
 def test_an_envelope_that_is_longer_than_the_view_of_it(tmp_path, monkeypatch, block, size):
-    monkeypatch.setattr("indexer.inputs.json_values._ENVELOPE_VIEW", 100)
+    monkeypatch.setattr("indexer.ingest.formats.json_values._ENVELOPE_VIEW", 100)
     block(size)
     rows = OBJECTS * 20
     path = saved(tmp_path, "a.json", json.dumps({"errors": [], "data": {"items": rows, "n": 60}, "to": [{"a": 1}]}))
@@ -399,8 +399,9 @@ def test_output_cannot_act_on_a_spreadsheet_or_a_terminal(tmp_path):
 
 def test_a_producer_does_not_load_numba():
     script = (
-        "import sys, indexer.client.feeder, indexer.inputs.log_lines; from indexer import items, kinds;"
-        "items.make_batch(kinds.KINDS['log'], ['10:00:00 up']); print('numba' in sys.modules)"
+        "import sys, indexer.feed.feeder, indexer.ingest.formats.log_lines; "
+        "from indexer.ingest.calls import make_batch; from indexer.model.kinds import KINDS;"
+        "make_batch(KINDS['log'], ['10:00:00 up']); print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 

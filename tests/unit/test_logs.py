@@ -8,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from indexer import Index, InputError
-from indexer.corpus.encoding import encode, spelt_out
-from indexer.items import make_batch
-from indexer.kinds import KINDS, kind_named
+from indexer.ingest.calls import make_batch
+from indexer.ingest.symbols import encode, spelt_out
 from indexer.logs.entries import message_of
+from indexer.model.kinds import KINDS, kind_named
 from tests.reading import Read, saved
 from tests.support import DATA, index_of, needs_data, run_indexer, spelt, supports
 
@@ -287,7 +287,7 @@ next one
 
 @pytest.mark.parametrize("block", [1, 7, 50, 1 << 20])
 def test_continuation_lines_belong_to_their_entry(tmp_path, monkeypatch, block):
-    monkeypatch.setattr("indexer.inputs.reading._MINING_BLOCK", block)
+    monkeypatch.setattr("indexer.ingest.files.reading._MINING_BLOCK", block)
     read, lines = Read(saved(tmp_path, "app.log", TRACES)), TRACES.splitlines()
     assert read.kind == "log"
     assert read.contents == ["\n".join(lines[a:b]) for a, b in [(0, 5), (5, 6), (7, 8), (8, 12), (12, 13)]]
@@ -312,7 +312,7 @@ STAMPED = "2024-03-14 15:09:26 started"
     ],
 )
 def test_lines_without_a_stamp_continue_an_entry_but_not_a_banner(tmp_path, monkeypatch, block, entries):
-    monkeypatch.setattr("indexer.inputs.reading._MINING_BLOCK", block)
+    monkeypatch.setattr("indexer.ingest.files.reading._MINING_BLOCK", block)
     assert Read(saved(tmp_path, "app.log", "\n".join(entries))).contents == entries
 
 

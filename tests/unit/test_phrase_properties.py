@@ -5,14 +5,14 @@ import random
 
 import pytest
 
+from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
-from indexer.corpus.encoding import encode
-from indexer.kinds import KINDS
+from indexer.engine.scope import Scope
+from indexer.ingest.symbols import encode
+from indexer.model.kinds import KINDS
+from indexer.model.queries import Phrases
 from indexer.phrases import miner
 from indexer.phrases.growth import grow
-from indexer.queries import Phrases
-from indexer.run import Run
-from indexer.scope import Scope
 from tests import reference
 from tests.checks import check_phrases
 from tests.support import RandomStream, supports

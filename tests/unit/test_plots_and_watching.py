@@ -8,9 +8,9 @@ from itertools import islice
 import pytest
 
 from indexer import Index, InputError, ServiceError
+from indexer.api.watching import Standing
 from indexer.cli import live_table
-from indexer.queries import PatternLengths, Patterns, PhraseLengths, Phrases, PhraseThresholds, Timeline, Top
-from indexer.watching import Standing
+from indexer.model.queries import PatternLengths, Patterns, PhraseLengths, Phrases, PhraseThresholds, Timeline, Top
 from tests.support import RandomStream, index_of
 
 
@@ -99,7 +99,7 @@ def test_a_sliding_window_moves_without_new_items(monkeypatch):
     index = index_of("words", "x", "x")
     standing = Standing(index, Phrases(min_docs=2, since="1h"))
     assert [change.event for change in standing.poll().changes] == ["entered"]
-    monkeypatch.setattr("indexer.index.time.time", lambda: 1e11)
+    monkeypatch.setattr("indexer.api.index.time.time", lambda: 1e11)
     assert [change.event for change in standing.poll().changes] == ["left"]
 
 

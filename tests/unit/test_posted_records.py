@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from indexer import InputError
-from indexer.errors import StreamFullError
-from indexer.kinds import KINDS
+from indexer.base.errors import StreamFullError
+from indexer.model.kinds import KINDS
 from indexer.web.bodies import Bodies
 from indexer.web.framing import Damaged, json_records, text_records, undeclared_records
 from indexer.web.records import Fields, to_batch

@@ -1,0 +1,59 @@
+"""An index in the caller's own process, with no Redis."""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from indexer.api.interface import Indexed
+from indexer.base import limits
+from indexer.base.run import Run
+from indexer.engine.engine import Engine
+from indexer.ingest.symbols import encode
+from indexer.model.items import Batch
+from indexer.model.kinds import kind_named
+from indexer.model.queries import Query
+from indexer.model.results import Answer
+
+_SMALLEST_PART, _LARGEST_PART = 1 << 19, 16 << 20
+"""Characters that one thread splits at once."""
+
+
+class Index(Indexed):
+    """Add items and ask at any time, from any thread.
+
+    `masks` are regular expressions for more values to mask in logs.
+    With `tracking=False`, nothing is spent on making later gap-pattern queries quicker.
+    """
+
+    def __init__(self, kind: str = "words", *, masks: Iterable[str] | None = None, tracking: bool = True) -> None:
+        self.kind = kind_named(kind, masks)
+        self._engine = Engine(self.kind, secrets.token_hex(8), tracking=tracking)
+        self._lock = threading.Lock()
+        self._batch_ids: set[str] = set()
+
+    def __len__(self) -> int:
+        """The number of items."""
+        return self._engine.corpus.item_count
+
+    def add_batch(self, batch: Batch, *, batch_id: str | None = None) -> bool:
+        share = int(batch.sizes.sum()) // limits.cores() + 1
+        parts = list(batch.cut(min(max(share, _SMALLEST_PART), _LARGEST_PART)))
+        encodings = Run().map(lambda part: encode(self.kind, part.contents), parts, brief=len(parts) <= 1)
+        with self._lock:
+            if batch_id in self._batch_ids:
+                return False
+            self._engine.corpus.check_room(sum(len(encoded.ids) for encoded in encodings))
+            now = time.time()
+            for part, encoded in zip(parts, encodings, strict=True):
+                page = partial(part.part, 0, len(part))
+                self._engine.add(encoded, part.keys, part.times_or(now), [(0, page)], int(part.sizes.sum()))
+            if batch_id is not None:
+                self._batch_ids.add(batch_id)
+        return True
+
+    def ask(self, query: Query, run: Run | None = None) -> Answer[Any]:
+        with self._lock:
+            return self._engine.answer(query.at(time.time()), run or Run())

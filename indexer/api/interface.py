@@ -1,0 +1,133 @@
+"""The methods that an in-process index and a stream of the service share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from typing import Any, TypedDict, Unpack, cast
+
+from indexer.api.watching import DEFAULT_INTERVAL, Change, Standing, watched_query
+from indexer.base.run import Run
+from indexer.base.times import Moment
+from indexer.ingest.calls import make_batch
+from indexer.model.items import Batch, Item, Label
+from indexer.model.kinds import Kind
+from indexer.model.queries import Count, Find, Number, Patterns, Phrases, Query, Top
+from indexer.model.results import Answer, Counted, Found, Result
+
+
+class Window(TypedDict, total=False):
+    """Restricts a query to the items of a time, which may be a duration back from now, such as "15m"."""
+
+    since: Moment | timedelta | None
+    """Inclusive."""
+    until: Moment | timedelta | None
+    """Exclusive."""
+    last: int | None
+    """Only the latest so many items."""
+
+
+class Indexed(ABC):
+    kind: Kind
+
+    @abstractmethod
+    def add_batch(self, batch: Batch, *, batch_id: str | None = None) -> bool:
+        """Add items that `make_batch` has checked. False if this `batch_id` was already taken."""
+
+    @abstractmethod
+    def ask(self, query: Query, run: Run | None = None) -> Answer[Any]:
+        """Answer a query object. The answer reflects every item that was added before."""
+
+    def add(
+        self,
+        items: Iterable[Item],
+        *,
+        keys: Iterable[Label | None] | None = None,
+        times: Iterable[Moment | None] | None = None,
+        ids: Iterable[Label | None] | None = None,
+        batch_id: str | None = None,
+    ) -> None:
+        """Add items: strings, or lists of symbols. Each is a record of its own unless it has a key.
+
+        `keys`, `times` and `ids` hold one value for each item. If any item is refused, none is added.
+        A call with a `batch_id` is safe to repeat: the service remembers the id for ten minutes.
+        """
+        self.add_batch(make_batch(self.kind, items, keys, times, ids), batch_id=batch_id)
+
+    def append(self, item: Item, key: Label, *, time: Moment | None = None, id: Label | None = None) -> None:
+        """Add a chunk to the end of the record with this key."""
+        self.add([item], keys=[key], times=[time], ids=[id])
+
+    def phrases(
+        self,
+        min_docs: int | str,
+        *,
+        closed: bool = False,
+        min_length: int = 1,
+        max_length: int | None = None,
+        sort: str = "coverage",
+        contains: Item | None = None,
+        limit: int | None = None,
+        examples: int = 0,
+        **window: Unpack[Window],
+    ) -> Result:
+        """The maximal, or `closed`, phrases that at least `min_docs` records (or a share, as "1%") contain."""
+        return cast(Result, self._ask(Phrases, locals()))
+
+    def patterns(
+        self,
+        gap: tuple[int, int] | str,
+        min_ratio: Number,
+        max_length: int,
+        *,
+        maximal: bool = False,
+        order: str | None = None,
+        limit: int | None = None,
+        examples: int = 0,
+        **window: Unpack[Window],
+    ) -> Result:
+        """The frequent gap patterns of up to `max_length` symbols, longest first."""
+        return cast(Result, self._ask(Patterns, locals()))
+
+    def top(
+        self,
+        gap: tuple[int, int] | str,
+        k: int,
+        max_length: int,
+        *,
+        min_ratio: Number | None = None,
+        beam: Number | None = None,
+        limit: int | None = None,
+        examples: int = 0,
+        **window: Unpack[Window],
+    ) -> Result:
+        """The `k` gap patterns of highest support for each length. Exact, unless a `beam` is given."""
+        return cast(Result, self._ask(Top, locals()))
+
+    def count(
+        self,
+        pattern: Item,
+        gap: tuple[int, int] | str,
+        *,
+        nettree: bool = False,
+        examples: int = 0,
+        **window: Unpack[Window],
+    ) -> Counted:
+        """One gap pattern's support and, with `nettree`, its end positions and their path counts."""
+        return cast(Counted, self._ask(Count, locals()))
+
+    def find(self, phrase: Item, *, limit: int | None = None, **window: Unpack[Window]) -> Found:
+        """The records that contain a phrase, each with its first occurrence in context."""
+        return cast(Found, self._ask(Find, locals()))
+
+    def watch(self, query: str | Query, *, interval: float = DEFAULT_INTERVAL, **parameters: Any) -> Iterator[Change]:
+        """Keep a query standing, as in `watch("phrases", min_docs=2)`, and yield what enters, leaves or changes.
+
+        The rows of the first answer all enter. It looks again every `interval` seconds, and never ends.
+        """
+        standing = Standing(self, watched_query(query, parameters), interval)
+        return (change for update in standing.updates() for change in update.changes)
+
+    def _ask(self, query: type[Query], arguments: dict[str, Any]) -> Answer[Any]:
+        """Ask with a method's own arguments, whose names are the query's fields."""
+        named = {name: value for name, value in arguments.items() if name not in ("self", "window")}
+        return self.ask(query(**named, **arguments["window"]))

@@ -1,0 +1,135 @@
+"""A connection to the service, and its streams as a whole."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, BinaryIO
+
+from indexer.api.stream import Stream
+from indexer.base.errors import InputError, StorageError, UnknownStreamError
+from indexer.model.kinds import kind_named
+from indexer.store import roster
+from indexer.store.archive import import_stream
+from indexer.store.connection import Store
+from indexer.store.local import open_store
+from indexer.store.streams import StoredStream, new_state
+
+DEFAULT_TIMEOUT = 600.0
+
+
+def connect(
+    url: str | None = None, *, data: str | os.PathLike[str] | None = None, timeout: float = DEFAULT_TIMEOUT
+) -> "Service":
+    """Reach the service at a Redis URL, or the local one that `indexer serve` runs in the folder `data`.
+
+    Without either, INDEXER_URL or INDEXER_DATA is used, or else the default data folder.
+    A query is given up after `timeout` seconds.
+    """
+    return Service(open_store(url, data), timeout)
+
+
+class Service:
+    """It may be shared between threads."""
+
+    def __init__(self, store: Store, timeout: float) -> None:
+        if not isinstance(timeout, int | float) or not timeout > 0:
+            raise InputError(f"timeout is {timeout!r}. Give a number of seconds above zero.")
+        self.store, self.timeout = store, timeout
+        store.check_durable()
+
+    def stream(self, name: str, kind: str | None = None, *, masks: Iterable[str] | None = None) -> Stream:
+        """Open a stream. With a `kind`, it is created if there is none of this name.
+
+        `masks` are regular expressions for more values to mask in logs. They are fixed when the stream is created.
+        """
+        wanted = None if kind is None else kind_named(kind, masks)
+
+        def open_stream() -> Stream:
+            try:
+                stored = StoredStream.named(self.store, name)
+            except UnknownStreamError:
+                if wanted is None:
+                    raise
+                stored = StoredStream(self.store, name).publish(new_state(wanted.settings))
+            return Stream(stored, kind_named(**stored.state().settings), self.timeout)
+
+        stream = self.store.retrying(open_stream)
+        if wanted is not None and wanted.name != stream.kind.name:
+            raise InputError(
+                f"The stream {name!r} is of the kind {stream.kind.name}, not {wanted.name}. "
+                "Use that kind or another name, or drop the stream first."
+            )
+        if masks and (wanted or kind_named(stream.kind.name, masks)).masks != stream.kind.masks:
+            raise InputError(
+                f"The stream {name!r} has other masks: {', '.join(stream.kind.masks) or 'none'}. "
+                "They are fixed when it is created, so leave yours out, use another name, or drop the stream first."
+            )
+        return stream
+
+    def streams(self) -> list[str]:
+        return [stream.name for stream in self.store.retrying(lambda: StoredStream.every(self.store))]
+
+    def drop(self, name: str) -> None:
+        """Remove a stream and everything in it."""
+        self.store.retrying(self.store.retrying(lambda: StoredStream.named(self.store, name)).drop)
+
+    def import_stream(self, name: str, file: BinaryIO) -> Stream:
+        """Create a stream from what `Stream.export` wrote. It appears only once the whole file has been checked."""
+        with self.store.reporting():
+            import_stream(self.store, name, file)
+        return self.stream(name)
+
+    def status(self) -> dict[str, Any]:
+        """Redis, the live workers and every stream, as `indexer status --format json` prints them."""
+        return self.store.retrying(self._status)
+
+    def _status(self) -> dict[str, Any]:
+        info = self.store.redis.info()
+        return {
+            "workers": [
+                {
+                    "pid": w.pid,
+                    "host": w.host,
+                    "name": w.name,
+                    "threads": w.threads,
+                    "busy": bool(w.task),
+                    "memory": w.memory,
+                }
+                for w in roster.alive(self.store)
+            ],
+            "redis": {
+                "pid": info["process_id"],
+                "address": self.store.address,
+                "version": str(info["redis_version"]),
+                "memory": info["used_memory"],
+                "max_memory": info["maxmemory"] or None,
+            },
+            "streams": dict(_stream_statuses(StoredStream.every(self.store))),
+        }
+
+
+def _stream_statuses(streams: list[StoredStream]) -> Iterable[tuple[str, dict[str, Any]]]:
+    for stream in streams:
+        try:
+            yield stream.name, _stream_status(stream)
+        except UnknownStreamError:
+            continue
+        except StorageError as error:
+            yield stream.name, {"items": 0, "pending": 0, "error": str(error)}
+
+
+def _stream_status(stream: StoredStream) -> dict[str, Any]:
+    state = stream.state()
+    manifest = state.manifest
+    return {
+        "kind": state.settings["name"],
+        "items": manifest.items - manifest.first_item,
+        "pending": state.acknowledged - manifest.through,
+        "acknowledged": state.acknowledged,
+        "lag": stream.lag(state),
+        "symbols": manifest.symbols,
+        "bytes": state.backlog + sum(segment.size for segment in manifest.segments),
+        "segments": len(manifest.segments),
+        "keep_items": state.keep_items,
+        "keep_seconds": state.keep_seconds,
+        "set_aside": [batch._asdict() for batch in manifest.set_aside],
+    }

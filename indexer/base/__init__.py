@@ -1,0 +1,1 @@
+"""What everything rests on: errors, limits, times, arrays, threads and compiled kernels."""

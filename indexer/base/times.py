@@ -1,0 +1,89 @@
+"""Points in time, held as seconds since 1970 UTC."""
+
+import math
+import re
+from datetime import UTC, date, datetime, timedelta
+from numbers import Real
+
+from indexer.base.errors import InputError
+
+Moment = float | str | date
+"""Seconds since 1970, ISO 8601 text or a datetime. Without a zone it is local time."""
+
+TIME_FIELDS = (
+    *("time", "timestamp", "@timestamp", "@t", "ts", "t", "datetime", "asctime", "__realtime_timestamp"),
+    *("created_at", "created", "date_time", "date_and_time", "date"),
+)
+"""The usual names of the field that holds an item's time, the likeliest first."""
+
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w)")
+_SECONDS = re.compile(r"\d{9,}(\.\d*)?")
+_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_FIRST_SECOND, _LAST_SECOND = -62_135_000_000, 253_402_000_000  # just within the years 1 and 9999
+
+
+class AmbiguousDateError(InputError):
+    """A date such as 01/02/2027, which is either of two days."""
+
+    def __init__(self, written: str) -> None:
+        super().__init__(f"{written!r} could be more than one day. Give --date-order dmy, mdy or ymd.")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, float | Real) and not isinstance(value, bool)
+
+
+def duration(text: str) -> float | None:
+    """The seconds in text such as `15m`, or None if it is no duration."""
+    match = _DURATION.fullmatch(text.strip())
+    return float(match[1]) * _UNIT_SECONDS[match[2]] if match else None
+
+
+def span(name: str, length: str | float | timedelta) -> float:
+    """The seconds in a duration that is given as text, as a number of seconds or as a timedelta."""
+    if isinstance(length, str):
+        seconds = 0.0 if length.strip() == "0" else duration(length)
+    elif isinstance(length, timedelta):
+        seconds = length.total_seconds()
+    else:
+        seconds = float(length) if _is_number(length) else None
+    if seconds is None or not 0 <= seconds < math.inf:
+        raise InputError(f"{name} is {length!r}. Give a duration with its unit, such as 30s, 15m, 24h or 7d.")
+    return seconds
+
+
+def timestamp(moment: Moment) -> float:
+    """Seconds since 1970. Numbers too large for that are read as milli-, micro- or nanoseconds."""
+    seconds = math.nan
+    try:
+        if isinstance(moment, str) and not _SECONDS.fullmatch(text := moment.strip()):
+            seconds = datetime.fromisoformat(text.upper()).timestamp()
+        elif isinstance(moment, date):
+            seconds = datetime.fromisoformat(moment.isoformat()).timestamp()
+        elif isinstance(moment, str) or _is_number(moment):
+            seconds = float(moment)
+            while _LAST_SECOND < seconds < math.inf:
+                seconds /= 1000
+    except (ValueError, OverflowError):
+        pass
+    if _FIRST_SECOND <= seconds <= _LAST_SECOND:
+        return seconds
+    raise InputError(f"{moment!r} is not a time. Use ISO 8601, such as 2027-01-02T15:04:05Z, or seconds since 1970.")
+
+
+def resolve(bound: Moment | timedelta, now: float) -> float:
+    """The timestamp of a window's bound, where a duration counts back from `now`."""
+    if isinstance(bound, timedelta):
+        return max(0.0, now - bound.total_seconds())
+    ago = duration(bound) if isinstance(bound, str) else None
+    if ago is not None:
+        return max(0.0, now - ago)
+    try:
+        return timestamp(bound)
+    except InputError as error:
+        raise InputError(f"{error} A window also takes a duration, such as 15m, 2h or 7d.") from None
+
+
+def to_datetime(seconds: float) -> datetime:
+    """The moment in the local time zone."""
+    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)).astimezone()

@@ -1,0 +1,1 @@
+"""Feeding files into a stream exactly once, and following them as they grow."""

@@ -1,0 +1,1 @@
+"""From bytes and values to items, for files, `add` and HTTP alike."""

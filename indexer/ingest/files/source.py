@@ -1,0 +1,192 @@
+"""One file or pipe, as text that arrives in blocks."""
+
+import codecs
+import io
+import os
+import queue
+import stat
+import threading
+import time
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import webencodings
+from xopen import xopen
+
+from indexer.base.errors import InputError
+from indexer.ingest.files.rotation import original_name
+
+STANDARD_INPUT = "-"
+
+_HEAD_BYTES = 1 << 16
+_PIPE_SECONDS = 0.1
+"""How long one read of a pipe goes on gathering."""
+_SAMPLE_BYTES = 4096
+
+
+class UnreadableTextError(InputError):
+    """`lines` more line breaks lie between the text that was returned and the fault."""
+
+    def __init__(self, message: str, lines: int = 0) -> None:
+        super().__init__(message)
+        self.lines = lines
+
+
+class Source:
+    """Decompresses and decodes. A byte-order mark overrules `encoding`, and every line break becomes a line feed."""
+
+    def __init__(self, path: str, encoding: str | None) -> None:
+        self.path, self.name = path, "standard input" if path == STANDARD_INPUT else path
+        self.suffix = Path(original_name(Path(path).name.lower())).suffix
+        self._encoding = _encoding_named(encoding or "utf-8")
+        self._decoder: webencodings.IncrementalDecoder | None = None
+        self._line_breaks = io.IncrementalNewlineDecoder(None, translate=True)
+        try:
+            self._raw = os.fdopen(os.dup(0), "rb") if path == STANDARD_INPUT else Path(path).open("rb")  # noqa: SIM115
+        except OSError as error:
+            raise InputError(
+                f"{self.name} cannot be opened: {error.strerror}. Check the path and its rights."
+            ) from None
+        self._status = os.fstat(self._raw.fileno())
+        self.is_file = path != STANDARD_INPUT and stat.S_ISREG(self._status.st_mode)
+        """If not, it can be read only once."""
+        self._file = _decompressed(self._raw) if self.is_file else self._raw
+        self._pipe = None if self.is_file else _Pipe(self._raw)
+        self.can_grow = self.is_file and self._file is self._raw
+        self.exhausted = False
+        """The last read reached the end of what there is so far."""
+        self._ahead = self._first_bytes = self._last_bytes = b""
+
+    def close(self) -> None:
+        if self.is_file:  # a pipe's thread may be in the middle of a read
+            self._file.close()
+            self._raw.close()
+
+    @property
+    def share_read(self) -> float | None:
+        return min(1.0, self._raw.tell() / self._status.st_size) if self.is_file and self._status.st_size else None
+
+    def head(self) -> str:
+        """The start of the text, for telling what it is. A pipe is waited for until it has a line."""
+        while len(self._ahead) < _HEAD_BYTES and not self.exhausted and b"\n" not in self._ahead.lstrip():
+            self._ahead += self._read_bytes(_HEAD_BYTES)
+        text: str = webencodings.decode(self._ahead[:_HEAD_BYTES], self._encoding)[0]
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def read(self, size: int, *, lenient: bool, growing: bool) -> str:
+        """The text of about `size` more bytes, or of all that there are so far.
+
+        If `lenient`, bytes that are no text become U+FFFD. Unless it is `growing`, the file ends at its end.
+        """
+        data, self._ahead = self._ahead + self._read_bytes(size), b""
+        return self._decoded(data, lenient, final=self.exhausted and not growing)
+
+    def was_overwritten(self) -> bool:
+        """Whether the first or the latest bytes that were read are no longer where they were."""
+        descriptor, first, last = self._raw.fileno(), self._first_bytes, self._last_bytes
+        return self.can_grow and (
+            os.pread(descriptor, len(first), 0) != first
+            or os.pread(descriptor, len(last), self._raw.tell() - len(last)) != last
+        )
+
+    def was_replaced(self) -> bool:
+        """Whether its path now leads to another file, to which something has been written."""
+        try:
+            return Path(self.path).stat().st_size > 0 and not self.is_at(self.path)
+        except FileNotFoundError:
+            return False
+
+    def seconds_unchanged(self) -> float:
+        return time.time() - os.fstat(self._raw.fileno()).st_mtime
+
+    def was_deleted(self) -> bool:
+        return self.is_file and not os.fstat(self._raw.fileno()).st_nlink
+
+    @property
+    def inode(self) -> int:
+        return self._status.st_ino
+
+    def is_at(self, path: str) -> bool:
+        return os.path.samestat(Path(path).stat(), self._status)
+
+    def _read_bytes(self, size: int) -> bytes:
+        try:
+            data = self._pipe.read(size) if self._pipe else self._file.read(size)
+        except MemoryError:
+            raise
+        except Exception as error:  # each decompressor has errors of its own
+            raise InputError(f"{self.name} cannot be read: {error}. Check that the file is whole.") from None
+        self.exhausted = self._pipe.ended if self._pipe else len(data) < size
+        self._first_bytes += data[: _SAMPLE_BYTES - len(self._first_bytes)]
+        self._last_bytes = (self._last_bytes + data[-_SAMPLE_BYTES:])[-_SAMPLE_BYTES:]
+        return data
+
+    def _decoded(self, data: bytes, lenient: bool, *, final: bool) -> str:
+        if self._decoder is None:
+            self._decoder = webencodings.IncrementalDecoder(self._encoding, "replace" if lenient else "strict")
+        opening = self._decoder.encoding is None
+        try:  # the decoder would keep a very short first line, in case it is half a byte-order mark
+            text: str = self._decoder.decode(data, final or (opening and len(data) < 3 and data.endswith(b"\n")))
+        except UnicodeDecodeError as error:
+            lines = error.object[: error.start].count(b"\n")
+            raise UnreadableTextError(f"this is not {error.encoding} text. {_NAME_THE_ENCODING}", lines) from None
+        if "\0" in text:
+            if not lenient or (opening and looks_binary(text)):
+                lines = text.count("\n", 0, text.index("\0"))
+                raise UnreadableTextError(f"there are NUL bytes, which text does not hold. {_NAME_THE_ENCODING}", lines)
+            text = text.replace("\0", "")  # the hole that a writer leaves in a truncated log
+        return self._line_breaks.decode(text, final)
+
+
+_NAME_THE_ENCODING = (
+    "Unpack or save it as UTF-8 text or CSV, or name its encoding with --encoding, such as cp1252 or utf-16-le."
+)
+
+
+def looks_binary(text: str) -> bool:
+    return (
+        text.count("\0") > 1 and len([part for part in text[:_HEAD_BYTES].split("\0") if part]) > text.count("\n") + 2
+    )
+
+
+def _encoding_named(name: str) -> webencodings.Encoding:
+    try:
+        "a".encode(name)
+        return webencodings.Encoding(name, codecs.lookup(name))
+    except (LookupError, ValueError):
+        raise InputError(f"There is no encoding {name!r}. Name one such as utf-8, cp1252 or utf-16-le.") from None
+
+
+def _decompressed(file: BinaryIO) -> BinaryIO:
+    return xopen(file, "rb", threads=0)
+
+
+class _Pipe:
+    """Read by a thread of its own, so that a slow writer holds nothing up."""
+
+    def __init__(self, raw: BinaryIO) -> None:
+        self.ended = False
+        self._chunks: queue.Queue[bytes | Exception] = queue.Queue(16)
+        threading.Thread(target=self._pump, args=(raw,), daemon=True).start()
+
+    def read(self, size: int) -> bytes:
+        data, deadline = bytearray(), time.monotonic() + _PIPE_SECONDS
+        while len(data) < size and not self.ended and (left := deadline - time.monotonic()) > 0:
+            try:
+                chunk = self._chunks.get(timeout=left)
+            except queue.Empty:
+                break
+            if isinstance(chunk, Exception):
+                raise chunk
+            data += chunk
+            self.ended = not chunk
+        return bytes(data)
+
+    def _pump(self, raw: BinaryIO) -> None:
+        try:
+            with raw, cast(io.BufferedReader, _decompressed(raw)) as file:
+                while chunk := file.read1(1 << 18):
+                    self._chunks.put(chunk)
+            self._chunks.put(b"")
+        except Exception as error:
+            self._chunks.put(error)

@@ -1,0 +1,1 @@
+"""A reader for each format, and telling which one a text needs."""

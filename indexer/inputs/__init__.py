@@ -1,1 +1,0 @@
-"""Reading files into batches of items."""

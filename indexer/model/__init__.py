@@ -1,0 +1,1 @@
+"""The product's nouns: kinds, items, queries and results."""
