@@ -48,6 +48,16 @@ BY_NAME = {
 }
 
 
+_OPTION_OR_QUOTATION = re.compile(
+    r"""`(?P<name>[a-z_]+)=(?P<quote>["']?)(?P<value>[^`]*)(?P=quote)`|(?<!\w)(?P<mark>["'])(?:\\.|[^\\])*?(?P=mark)"""
+)
+
+
 def reworded(message: str, spell: Callable[[str, str], str | None]) -> str:
-    """The message with each option as `spell` writes its name and value. What `spell` does not know stays."""
-    return re.sub(r"`([a-z_]+)=([^`]*)`", lambda option: spell(option[1], option[2]) or option[0], message)
+    """The message with each option as `spell` writes its name and its value, less any quotes.
+
+    What `spell` does not know stays. So does whatever is quoted as `repr` quotes it, since that is users' text.
+    """
+    return _OPTION_OR_QUOTATION.sub(
+        lambda part: (part["name"] and spell(part["name"], part["value"])) or part[0], message
+    )

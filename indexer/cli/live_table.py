@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from indexer.api.watching import Update
 from indexer.cli import render
 from indexer.cli.terminal import printable
+from indexer.cli.wording import in_flags
 
 _NEW_SECONDS = 10
 _HOME, _CLEAR_LINE, _CLEAR_REST = "\x1b[H", "\x1b[K", "\x1b[J"
@@ -47,5 +48,5 @@ def _lines(title: str, update: Update, entered: Iterable[tuple[str, ...]], heigh
         "",
         *(table if rows else ["Nothing reaches this threshold yet."]),
         f"Showing {len(rows):,} of {answer.total:,} rows. + marks a new one. Ctrl-C stops.",
-        *map(printable, notes),
+        *(printable(in_flags(note)) for note in notes),
     ]

@@ -9,6 +9,7 @@ import click
 from indexer.base.errors import IndexerError
 from indexer.cli import mining, serving, streams, watch
 from indexer.cli.terminal import say
+from indexer.cli.wording import in_flags
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -41,7 +42,7 @@ def main() -> None:
         say("Stopped.")
         status = 130
     except IndexerError as error:
-        say(f"Error: {error}")
+        say(f"Error: {in_flags(str(error))}")
         status = error.exit_status
     except MemoryError:
         say("Error: this machine is out of memory. Ask for less, or use a window.")

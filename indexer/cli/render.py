@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from indexer.cli.terminal import printable, say, table_lines
+from indexer.cli.wording import in_flags
 from indexer.model.results import Answer, Counted, Found, Match, Result
 from indexer.model.rows import plain_rows, to_json
 
@@ -31,7 +32,7 @@ def write(answer: Answer[Any], form: str) -> None:
     elif not answer.total and not answer.notes:
         say("Nothing reaches this threshold. Try a lower one.")
     for note in answer.notes:
-        say(note)
+        say(in_flags(note))
 
 
 def pattern_text(pattern: tuple[str, ...], kind: str = "") -> str:

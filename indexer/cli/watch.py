@@ -10,6 +10,7 @@ import click
 
 from indexer.cli import mining, options
 from indexer.cli.terminal import say
+from indexer.cli.wording import in_flags
 
 if TYPE_CHECKING:
     from indexer.api.watching import Update
@@ -87,4 +88,4 @@ def _print_events(updates: Iterable["Update"]) -> None:
         said, notes = notes, update.notes
         for note in notes:
             if note not in said:
-                say(note)
+                say(in_flags(note))
