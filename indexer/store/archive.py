@@ -100,21 +100,20 @@ def import_stream(store: Store, name: str, file: BinaryIO) -> None:
 
 def _checked_frames(file: BinaryIO) -> Iterator[list[Any]]:
     """The frames between the title and the checksum. It raises at the end if they do not match it."""
-    digest, has_title = sha256(), False
-    with suppress(ValueError, TypeError, msgpack.UnpackException):
+    digest, version = sha256(), None
+    with suppress(ValueError, TypeError, LookupError, msgpack.UnpackException):
         frames = msgpack.Unpacker(file, max_buffer_size=0, max_array_len=1 << 10, max_map_len=0)
         for what, name, value in frames:
             if (what, name, value) == ("sha256", "", digest.digest()) and next(frames, None) is None:
                 return
             digest.update(msgpack.packb([what, name, value]))
-            if what == _TITLE and not has_title:
-                has_title = True
-                codec.check_version("export", value)
-            elif has_title and _is_well_formed(what, name, value):
-                yield [what, name, value]
+            if what == _TITLE and version is None:
+                codec.check_version("export", version := value)
+            elif version is not None and _is_well_formed(what, name, value):
+                yield codec.upgraded("export", version, [what, name, value])
             else:
                 break
-    if not has_title:
+    if version is None:
         raise InputError("This file is not an export. Make one with `indexer export`, or add text with `indexer feed`.")
     raise StorageError("The export is damaged or cut short, so nothing was imported. Copy or export it again.")
 

@@ -18,6 +18,6 @@ def encode_batch(batch: Batch) -> bytes:
 
 def decode_batch(stored: bytes) -> Batch:
     plain = codec.decode("batch", stored)
-    runs = plain.pop("sources", [(None, len(plain["contents"]))])
-    numbers = {name: steps.cumsum() for name, steps in plain.pop("steps", {}).items()}
+    runs = plain.pop("sources")
+    numbers = {name: steps.cumsum() for name, steps in plain.pop("steps").items()}
     return Batch.of(**plain, **numbers, sources=[source for source, count in runs for _ in range(count)])

@@ -7,8 +7,9 @@ import numpy as np
 import zstandard
 
 from indexer.base.errors import StorageError
+from indexer.store.upgrades import UPGRADES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _ARRAY, _BIG_INTEGER = 1, 2
 
@@ -20,15 +21,27 @@ def encode(what: str, value: Any) -> bytes:
 
 
 def decode(what: str, stored: bytes) -> Any:
+    """The value in the present format, whichever it was stored in."""
     try:
         version, *rest = msgpack.unpackb(stored)
         check_version(what, version)
         label, value = _unpack(zstandard.ZstdDecompressor().decompress(rest[1]))
-        if version == FORMAT_VERSION and label == rest[0] == what:
-            return value
+        if label == rest[0] == what:
+            return upgraded(what, version, value)
     except (ValueError, TypeError, LookupError, MemoryError, zstandard.ZstdError):
         pass
     raise StorageError(f"A stored {what} is damaged. Restore the stream from an export, or drop it and feed it again.")
+
+
+def upgraded(what: str, version: int, value: Any) -> Any:
+    for earlier in range(version, FORMAT_VERSION):
+        value = UPGRADES[earlier][what](value)
+    return value
+
+
+def is_of_earlier_format(stored: bytes) -> bool:
+    """Told by its first bytes: an array of three, and a small number."""
+    return stored.startswith(tuple(_pack([version, None, None])[:2] for version in UPGRADES))
 
 
 def check_version(what: str, version: int) -> None:

@@ -127,6 +127,7 @@ class StoredStream:
     def __init__(self, store: Store, name: str, stream_id: str | None = None) -> None:
         self.store, self.name, self.id = store, name, stream_id or secrets.token_hex(8)
         self.keys = StreamKeys.of(self.id)
+        self._is_closed_to_earlier_workers = False
 
     @classmethod
     def every(cls, store: Store) -> list["StoredStream"]:
@@ -171,6 +172,7 @@ class StoredStream:
 
     def append(self, batch_id: str, sequence: int, parts: Sequence[Part], move: SourceMove) -> tuple[str, bool]:
         """The outcome, as `append.lua` names it, and whether a worker should be woken. Safe to repeat."""
+        self._close_to_earlier_workers()
         own = self.keys
         outcome, wake = self.store.script(
             "append",
@@ -182,6 +184,14 @@ class StoredStream:
         if outcome == b"dropped":
             raise self.dropped()
         return outcome.decode(), bool(wake)
+
+    def _close_to_earlier_workers(self) -> None:
+        """They would set aside a batch of this format. Once the manifest has it too, they can commit nothing."""
+        while not self._is_closed_to_earlier_workers:
+            state = self.state()
+            self._is_closed_to_earlier_workers = not codec.is_of_earlier_format(state.fields[b"manifest"]) or bool(
+                self.commit(state, Commit(state.manifest, {}, {}, 0))
+            )
 
     def offsets(self) -> dict[str, bytes]:
         """The saved offset of each source."""

@@ -20,7 +20,8 @@ _LARGEST_CACHED_ANSWER = 1 << 20
 
 
 def digest(query: Query) -> str:
-    return blake2b(msgpack.packb(query.to_plain()), digest_size=16).hexdigest()
+    """It covers the format, so that no release finds the answers that another has cached."""
+    return blake2b(msgpack.packb([codec.FORMAT_VERSION, query.to_plain()]), digest_size=16).hexdigest()
 
 
 def cached_answer(stream: StoredStream, query: Query) -> Answer[Any] | None:

@@ -39,8 +39,8 @@ def test_no_damaged_value_is_misread():
 
 
 def test_a_newer_or_foreign_value_is_named():
-    with pytest.raises(StorageError, match=r"format version 2.*Upgrade"):
-        codec.decode("segment", msgpack.packb([2, "segment", b"", "more"]))
+    with pytest.raises(StorageError, match=r"format version 3.*Upgrade"):
+        codec.decode("segment", msgpack.packb([3, "segment", b"", "more"]))
     with pytest.raises(StorageError, match="segment is damaged"):
         codec.decode("segment", codec.encode("manifest", {}))
 
