@@ -2,9 +2,6 @@
 
 import logging
 import time
-from contextlib import suppress
-
-import redis
 
 from indexer.base import limits
 from indexer.base.errors import StorageError
@@ -67,13 +64,12 @@ class HeldStream:
             held[gap] = Tracked.from_plain(stored, engine.corpus.vocabulary)
 
     def save_tracked(self, older_than: float = 0) -> None:
-        """Store the states that have waited this many seconds. They are only a cache, so a full Redis is no fault."""
+        """Store the states that have waited this many seconds."""
         engine, held = self.engine, self.engine.whole.gaps.tracked
         for gap in [gap for gap, since in self.unsaved.items() if time.monotonic() - since >= older_than]:
             if gap in held:
                 plain = held[gap].to_plain(engine.corpus.vocabulary) | {"first_item": engine.version.first_item}
-                with suppress(redis.OutOfMemoryError):
-                    self.stream.save_tracked(str(gap), plain, [str(other) for other in held])
+                self.stream.save_tracked(str(gap), plain, [str(other) for other in held])
             del self.unsaved[gap]
 
 

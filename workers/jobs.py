@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import redis
-
 from indexer.base.errors import IndexerError, StorageError, UnknownStreamError
 from indexer.base.run import Run
 from indexer.model.queries import GapQuery, Query, query_from_plain
 from indexer.model.results import Answer, Result
 from indexer.store import jobs, roster
 from indexer.store.boards import Board
-from indexer.store.connection import Store
+from indexer.store.connection import Store, StoreError
 from indexer.store.segments import Segment
 from indexer.store.streams import State, StoredStream
 from indexer.store.tickets import Ticket
@@ -65,7 +63,7 @@ class Jobs:
             try:
                 if ticket.claim(self._presence.name):  # it may hold even if its reply is lost
                     self._reply(ticket, stream, plain_query, run)
-            except (CalledOffError, redis.RedisError):
+            except (CalledOffError, StoreError):
                 self._presence.unreleased.append(ticket)
                 raise
 
@@ -93,7 +91,7 @@ class Jobs:
         try:
             query = query_from_plain(plain_query)
             ticket.answer(query, *self._answer(stream, query, run))
-        except (CalledOffError, redis.RedisError):
+        except (CalledOffError, StoreError):
             raise
         except IndexerError as error:
             ticket.fail(error)

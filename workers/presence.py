@@ -8,12 +8,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import redis
-
 from indexer.base import limits
 from indexer.base.errors import StorageError, UnknownStreamError
 from indexer.store import roster
-from indexer.store.connection import Store
+from indexer.store.connection import Store, StoreError
 from indexer.store.roster import WorkerInfo
 from indexer.store.streams import StoredStream
 from indexer.store.tickets import Ticket
@@ -52,7 +50,7 @@ class Presence:
         self.stopping.set()
         for thread in self._threads:
             thread.join(2)
-        with suppress(redis.RedisError):
+        with suppress(StoreError):
             roster.forget(self._store, self.name)
 
     @contextmanager
@@ -85,7 +83,7 @@ class Presence:
     def _keep_beating(self) -> None:
         announced, due = "", 0.0
         while not self.stopping.wait(_STEP_SECONDS):
-            with suppress(redis.RedisError):  # the main thread reports on Redis
+            with suppress(StoreError):  # the main thread reports on Redis
                 worker = self._describe()
                 if beating := worker.task != announced or time.monotonic() > due:
                     roster.beat(self._store, worker)
@@ -98,7 +96,7 @@ class Presence:
 
     def _keep_sweeping(self) -> None:
         while not self.stopping.wait(_BEAT_SECONDS):
-            with suppress(redis.RedisError):
+            with suppress(StoreError):
                 self._sweep()
 
     def _sweep(self) -> None:

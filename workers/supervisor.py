@@ -14,12 +14,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-import redis
-
 from indexer.base.errors import IndexerError, InputError, ServiceError
 from indexer.base.listening import own_address
 from indexer.store import roster
-from indexer.store.connection import Store
+from indexer.store.connection import Store, StoreError
 from indexer.store.local import local_url, socket_path
 
 log = logging.getLogger(__name__)
@@ -102,8 +100,8 @@ class Supervisor:
         """Redis inherits the lock, so it is held for as long as any Redis writes to this folder."""
         deadline = time.monotonic() + 60
         while not _lock(lock):  # a supervisor was killed and left its Redis behind
-            with suppress(redis.RedisError):
-                self.store.redis.shutdown()
+            with suppress(StoreError):
+                self.store.shut_down()
             if time.monotonic() > deadline:
                 raise ServiceError(f"An earlier redis-server still uses {self.folder}. Stop it, then try again.")
             time.sleep(0.05)
@@ -115,7 +113,7 @@ class Supervisor:
                 raise ServiceError(
                     f"Redis did not start. The end of {self.folder / 'redis.log'} says: {' '.join(last_words)}"
                 )
-            with suppress(redis.RedisError):
+            with suppress(StoreError):
                 for worker in roster.everyone(self.store):  # each is of an earlier run, or will beat again
                     roster.forget(self.store, worker.name)
                 self.store.check_durable()

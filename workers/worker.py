@@ -9,14 +9,12 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any, ClassVar
 
-import redis
 from rq import Queue, SimpleWorker
 from rq.exceptions import DequeueTimeout
 from rq.job import Job
 
-from indexer.store import keys
-from indexer.store.connection import Store
-from indexer.store.jobs import MsgpackSerializer
+from indexer.store.connection import Store, StoreError
+from indexer.store.jobs import MsgpackSerializer, queue_of
 from indexer.warm_up import warm_up
 from workers.held import HeldStreams
 from workers.jobs import Jobs
@@ -71,7 +69,7 @@ class _Worker(SimpleWorker):
                 return Queue.dequeue_any(self.queues, 1, self.connection, AllowedJob, MsgpackSerializer)
             except DequeueTimeout:
                 continue
-            except redis.RedisError as error:
+            except StoreError as error:
                 if not away:
                     log.warning("Waiting for Redis: %s", error)
                 away = True
@@ -96,16 +94,16 @@ def run_worker(store: Store) -> None:
     presence.start()
     log.info("Ready for jobs from %s", store.address)
     while not presence.stopping.is_set():
-        with suppress(redis.RedisError):
+        with suppress(StoreError):
             jobs.between_jobs()  # a full Redis refuses RQ's own writes until expiry has made room
-            queue = keys.queue(presence.name)
+            queue = queue_of(store, presence.name)
             worker = _Worker(
-                queue, connection=store.redis, job_class=AllowedJob, serializer=MsgpackSerializer, worker_ttl=20
+                [queue], connection=queue.connection, job_class=AllowedJob, serializer=MsgpackSerializer, worker_ttl=20
             )
             worker.presence, worker.jobs = presence, jobs
             worker.work(logging_level="ERROR")
         presence.stopping.wait(0.5)
-    with suppress(redis.RedisError):
+    with suppress(StoreError):
         for stream in held.by_id.values():
             stream.save_tracked()
     presence.stop()

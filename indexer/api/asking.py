@@ -4,14 +4,12 @@ import time
 from contextlib import suppress
 from typing import Any
 
-import redis
-
 from indexer.base.errors import NO_WORKER, ServiceError
 from indexer.base.run import Run
 from indexer.model.queries import Query
 from indexer.model.results import Answer
 from indexer.store import roster
-from indexer.store.connection import seconds
+from indexer.store.connection import StoreError
 from indexer.store.streams import StoredStream
 from indexer.store.tickets import Ticket, cached_answer
 
@@ -25,7 +23,7 @@ _MOST_DEATHS = 5
 def ask(stream: StoredStream, query: Query, timeout: float, run: Run) -> Answer[Any]:
     store = stream.store
     if query.since is not None or query.until is not None:
-        query = query.at(seconds(store.retrying(store.redis.time)))
+        query = query.at(store.retrying(store.now))
     if (cached := store.retrying(lambda: cached_answer(stream, query))) is not None:
         return cached
     asking, deadline = _Asking(stream, query), time.monotonic() + timeout
@@ -35,7 +33,7 @@ def ask(stream: StoredStream, query: Query, timeout: float, run: Run) -> Answer[
             if time.monotonic() > deadline:
                 raise ServiceError(f"The query was stopped after {timeout:g} s. Ask for less, or raise the timeout.")
     except BaseException:
-        with suppress(redis.RedisError):
+        with suppress(StoreError):
             asking.ticket.abandon()
         raise
     return answer

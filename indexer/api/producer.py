@@ -6,8 +6,6 @@ import time
 from contextlib import suppress
 from functools import partial
 
-import redis
-
 from indexer.base import limits
 from indexer.base.errors import InputError, LimitError, ServiceError, StreamFullError
 from indexer.base.run import Run
@@ -15,6 +13,7 @@ from indexer.model.items import Batch
 from indexer.model.kinds import Kind
 from indexer.store import jobs, roster
 from indexer.store.batches import encode_batch
+from indexer.store.connection import StoreError
 from indexer.store.streams import BATCH_ID_SECONDS, Part, SourceMove, StoredStream
 
 _CHARACTERS_PER_PART = 2 << 20
@@ -116,6 +115,6 @@ def _append(
 
 
 def _wake_worker(stream: StoredStream) -> None:
-    with suppress(redis.RedisError):  # the batch is stored, and workers sweep for backlogs anyway
+    with suppress(StoreError):  # the batch is stored, and workers sweep for backlogs anyway
         for worker in roster.ranked(roster.alive(stream.store), stream.id)[:1]:
             jobs.enqueue(stream.store, worker.name, jobs.INDEX, stream.name, stream.id)

@@ -83,7 +83,6 @@ class Service:
         return self.store.retrying(self._status)
 
     def _status(self) -> dict[str, Any]:
-        info = self.store.redis.info()
         return {
             "workers": [
                 {
@@ -96,13 +95,7 @@ class Service:
                 }
                 for w in roster.alive(self.store)
             ],
-            "redis": {
-                "pid": info["process_id"],
-                "address": self.store.address,
-                "version": str(info["redis_version"]),
-                "memory": info["used_memory"],
-                "max_memory": info["maxmemory"] or None,
-            },
+            "redis": self.store.status(),
             "streams": dict(_stream_statuses(StoredStream.every(self.store))),
         }
 

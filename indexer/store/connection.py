@@ -18,6 +18,9 @@ from indexer.base.errors import InputError, ServiceError
 
 Outcome = TypeVar("Outcome")
 
+StoreError = redis.RedisError
+"""A command failed, outside `Store.retrying` and `Store.reporting`, which would name the remedy."""
+
 _SOCKET_SECONDS = 20
 _LOADING_SECONDS = 300
 
@@ -49,7 +52,7 @@ class Store:
         self._hint = hint
         self._reached = False
 
-    def retrying(self, action: Callable[[], Outcome], patience: float = 8) -> Outcome:
+    def retrying(self, action: Callable[[], Outcome], patience: float = 8, *, await_loading: bool = True) -> Outcome:
         """Run an action that is safe to repeat. A Redis that has answered before gets time to come back."""
         started = time.monotonic()
         with self.reporting():
@@ -60,6 +63,8 @@ class Store:
                     raise
                 except (redis.ConnectionError, redis.TimeoutError) as error:
                     loading = isinstance(error, redis.BusyLoadingError)
+                    if loading and not await_loading:
+                        raise ServiceError("Redis is loading its data. Try again in a moment.") from None
                     if time.monotonic() - started >= (_LOADING_SECONDS if loading else patience * self._reached):
                         raise
                     time.sleep(0.1)
@@ -87,6 +92,26 @@ class Store:
             return self.redis.evalsha(digest, len(keys), *keys, *arguments)
         except redis.exceptions.NoScriptError:
             return self.redis.eval(source, len(keys), *keys, *arguments)
+
+    def ping(self) -> None:
+        self.redis.ping()
+
+    def now(self) -> float:
+        """By Redis's clock, which all machines share."""
+        return seconds(self.redis.time())
+
+    def shut_down(self) -> None:
+        self.redis.shutdown()
+
+    def status(self) -> dict[str, Any]:
+        info = self.redis.info()
+        return {
+            "pid": info["process_id"],
+            "address": self.address,
+            "version": str(info["redis_version"]),
+            "memory": info["used_memory"],
+            "max_memory": info["maxmemory"] or None,
+        }
 
     def check_durable(self) -> None:
         """Refuse a Redis that would lose acknowledged items, unless the operator has opted in."""

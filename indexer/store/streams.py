@@ -3,9 +3,12 @@
 import re
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
+
+from redis import OutOfMemoryError
 
 from indexer.base import limits
 from indexer.base.errors import InputError, StorageError, UnknownStreamError
@@ -285,4 +288,5 @@ class StoredStream:
         others = [name.decode() for name in redis.hkeys(self.keys.tracked) if name.decode() != gap]
         full = len(value) + sum(redis.hstrlen(self.keys.tracked, name) for name in others) > limits.tracked_memory()
         removed = [name for name in others if full and name not in still_tracked]
-        self.store.script("save_tracked", [self.keys.state, self.keys.tracked], gap, value, *removed)
+        with suppress(OutOfMemoryError):  # it is only a cache
+            self.store.script("save_tracked", [self.keys.state, self.keys.tracked], gap, value, *removed)

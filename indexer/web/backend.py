@@ -7,11 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-import redis
-
 from indexer.api.service import DEFAULT_TIMEOUT, Service
 from indexer.api.stream import Stream
-from indexer.base.errors import ServiceError, UnknownStreamError
+from indexer.base.errors import UnknownStreamError
 from indexer.store.connection import Store
 from indexer.store.streams import StoredStream
 
@@ -37,7 +35,7 @@ class Backend:
         self._sampling = threading.Lock()
 
     def service(self) -> Service:
-        self._promptly(self._store.redis.ping)
+        self._promptly(self._store.ping)
         self._service = self._service or Service(self._store, DEFAULT_TIMEOUT)
         return self._service
 
@@ -72,13 +70,7 @@ class Backend:
         return status
 
     def _promptly(self, action: Callable[[], Outcome]) -> Outcome:
-        def unless_loading() -> Outcome:
-            try:
-                return action()
-            except redis.BusyLoadingError:
-                raise ServiceError("Redis is loading its data. Try again in a moment.") from None
-
-        return self._store.retrying(unless_loading, PATIENCE)
+        return self._store.retrying(action, PATIENCE, await_loading=False)
 
 
 def _rate(samples: deque[tuple[float, int]], now: float, acknowledged: int) -> float | None:
