@@ -9,9 +9,10 @@ from indexer.api.watching import DEFAULT_INTERVAL, Change, Standing, watched_que
 from indexer.base.run import Run
 from indexer.base.times import Moment
 from indexer.ingest.calls import make_batch
+from indexer.model.checks import Number
 from indexer.model.items import Batch, Item, Label
 from indexer.model.kinds import Kind
-from indexer.model.queries import Count, Find, Number, Patterns, Phrases, Query, Top
+from indexer.model.queries import Count, Find, Patterns, Phrases, Query, Top
 from indexer.model.results import Answer, Counted, Found, Result
 
 

@@ -10,9 +10,10 @@ from indexer.api.producer import Producer, retry_set_aside
 from indexer.base.errors import InputError, UnknownStreamError
 from indexer.base.run import Run
 from indexer.base.times import span
+from indexer.model.checks import whole_number
 from indexer.model.items import Batch
 from indexer.model.kinds import Kind
-from indexer.model.queries import Query, whole_number
+from indexer.model.queries import Query
 from indexer.model.results import Answer
 from indexer.store.archive import export_stream
 from indexer.store.streams import SourceMove, StoredStream

@@ -6,17 +6,16 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from indexer.base.errors import InputError, ServiceError
 from indexer.base.run import Run
-from indexer.model.queries import Patterns, Phrases, Query, Size, Top
+from indexer.model.queries import WATCHABLE, Query, Size
 from indexer.model.results import Answer, Row
 from indexer.model.rows import plain_row
 
 DEFAULT_INTERVAL = 0.5
-WATCHABLE: dict[str, type[Query]] = {query.name: query for query in (Phrases, Patterns, Top)}
 
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.01, 86_400
 
 
-class Source(Protocol):
+class Askable(Protocol):
     def ask(self, query: Query, run: Run | None = None) -> Answer[Any]: ...
 
 
@@ -58,8 +57,8 @@ def watched_query(query: str | Query, parameters: dict[str, Any]) -> Query:
 class Standing:
     """Once it has had an answer it outlasts an outage, and then catches up with all that happened."""
 
-    def __init__(self, source: Source, query: Query, interval: float | str = DEFAULT_INTERVAL) -> None:
-        self._source, self._query, self._interval = source, query, _seconds(interval)
+    def __init__(self, asked: Askable, query: Query, interval: float | str = DEFAULT_INTERVAL) -> None:
+        self._asked, self._query, self._interval = asked, query, _seconds(interval)
         self.due = 0.0
         """When to poll next, by `time.monotonic`."""
         self._latest: Update | None = None
@@ -80,7 +79,7 @@ class Standing:
         try:
             if latest and not latest.outage and self._is_current(latest.answer, run):
                 return None
-            answer = self._source.ask(self._query, run)
+            answer = self._asked.ask(self._query, run)
         except ServiceError as error:
             if latest is None:
                 raise
@@ -93,7 +92,7 @@ class Standing:
         return None if is_same and not self._latest.changes else self._latest
 
     def _is_current(self, answer: Answer[Row], run: Run | None) -> bool:
-        return not self._query.slides and self._source.ask(Size(), run).version == answer.version
+        return not self._query.slides and self._asked.ask(Size(), run).version == answer.version
 
     def _changes(self, answer: Answer[Row]) -> list[Change]:
         before, items = self._rows, answer.version.items
@@ -117,4 +116,4 @@ def _seconds(interval: float | str) -> float:
             return seconds
     except (TypeError, ValueError):
         pass
-    raise InputError(f"interval is {interval!r}. Give seconds, from {_SHORTEST_INTERVAL} to {_LONGEST_INTERVAL:,}.")
+    raise InputError(f"`interval=` is {interval!r}. Give seconds, from {_SHORTEST_INTERVAL} to {_LONGEST_INTERVAL:,}.")

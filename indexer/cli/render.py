@@ -3,9 +3,9 @@
 import csv
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from indexer.cli.terminal import printable, say, table_lines
 from indexer.cli.wording import in_flags
@@ -19,18 +19,10 @@ def write(answer: Answer[Any], form: str) -> None:
     """Rows go to standard output; totals and notes to standard error."""
     {"table": _write_table, "jsonl": _write_jsonl, "csv": _write_csv}[form](answer)
     sys.stdout.flush()
-    if isinstance(answer, Found) and answer.first_seen and answer.last_seen:
-        first, last = (time.isoformat(timespec="seconds") for time in (answer.first_seen, answer.last_seen))
-        say(
-            f"{answer.occurrences:,} occurrences in {answer.total:,} of {answer.records:,} records; "
-            f"first seen {first}, last {last}."
-        )
+    for remark in _LAYOUTS[type(answer)].remarks(answer):
+        say(remark)
     if len(answer) < answer.total:
         say(f"Showing {len(answer):,} of {answer.total:,} rows. Use --limit for more or fewer.")
-    elif not answer.total and answer.records and isinstance(answer, Found):
-        say("No record contains it.")
-    elif not answer.total and not answer.notes:
-        say("Nothing reaches this threshold. Try a lower one.")
     for note in answer.notes:
         say(in_flags(note))
 
@@ -48,22 +40,7 @@ def pattern_text(pattern: tuple[str, ...], kind: str = "") -> str:
 
 
 def table(answer: Answer[Any]) -> Iterator[str]:
-    if isinstance(answer, Found):
-        rows = [[_place(match), f"{match.time:%Y-%m-%d %H:%M:%S}", _marked(match)] for match in answer]
-        yield from table_lines(["record", "time", "text"], rows)
-        return
-    assert isinstance(answer, Result)
-    headers = ["support", "length", *(["ratio", "lift"] if answer.offsets else []), "pattern"]
-    rows = []
-    for row in answer:
-        shares = [f"{row.ratio:.4g}", f"{row.lift:.4g}"] if answer.offsets else []
-        rows.append([str(row.support), str(len(row.pattern)), *shares, pattern_text(row.pattern, answer.kind)])
-        rows += [[""] * (len(headers) - 1) + [f"  {_place(match)}: {_marked(match)}"] for match in row.examples]
-    yield from table_lines(headers, rows, right=headers)
-    if isinstance(answer, Counted) and (nettree := answer.nettree):
-        yield ""
-        headers = ["record", "position", "paths"]
-        yield from table_lines(headers, [list(map(str, node)) for node in nettree], right=headers)
+    return _LAYOUTS[type(answer)].table(answer)
 
 
 def _write_table(answer: Answer[Any]) -> None:
@@ -93,13 +70,7 @@ def _for_terminal(line: bytes) -> bytes:
 def _write_csv(answer: Answer[Any]) -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    if isinstance(answer, Found):
-        headers = ["record", "key", "id", "time", "position", "text"]
-    else:
-        assert isinstance(answer, Result)
-        headers = ["pattern", "support", *(["ratio", "lift"] if answer.offsets else [])]
-        headers += ["examples"] * (answer.examples is not None)
-        headers += ["nettree"] * (isinstance(answer, Counted) and answer.nodes is not None)
+    headers = _LAYOUTS[type(answer)].csv_headers(answer)
     print(",".join(headers))
     shown = printable if sys.stdout.isatty() else str
     for row in plain_rows(answer):
@@ -124,3 +95,69 @@ def _marked(match: Match) -> str:
     for start, stop in reversed(match.spans):
         text = f"{text[:start]}«{text[start:stop]}»{text[stop:]}"
     return " ".join(text.split())
+
+
+def _result_table(result: Result) -> Iterator[str]:
+    headers = ["support", "length", *(["ratio", "lift"] if result.offsets else []), "pattern"]
+    rows = []
+    for row in result:
+        shares = [f"{row.ratio:.4g}", f"{row.lift:.4g}"] if result.offsets else []
+        rows.append([str(row.support), str(len(row.pattern)), *shares, pattern_text(row.pattern, result.kind)])
+        rows += [[""] * (len(headers) - 1) + [f"  {_place(match)}: {_marked(match)}"] for match in row.examples]
+    return table_lines(headers, rows, right=headers)
+
+
+def _result_headers(result: Result) -> list[str]:
+    shares = ["ratio", "lift"] if result.offsets else []
+    return ["pattern", "support", *shares, *([] if result.examples is None else ["examples"])]
+
+
+def _result_remarks(result: Result) -> Iterator[str]:
+    if not result.total and not result.notes:
+        yield "Nothing reaches this threshold. Try a lower one."
+
+
+def _counted_table(counted: Counted) -> Iterator[str]:
+    yield from _result_table(counted)
+    if nettree := counted.nettree:
+        yield ""
+        headers = ["record", "position", "paths"]
+        yield from table_lines(headers, [list(map(str, node)) for node in nettree], right=headers)
+
+
+def _counted_headers(counted: Counted) -> list[str]:
+    return _result_headers(counted) + ([] if counted.nodes is None else ["nettree"])
+
+
+def _found_table(found: Found) -> Iterator[str]:
+    rows = [[_place(match), f"{match.time:%Y-%m-%d %H:%M:%S}", _marked(match)] for match in found]
+    return table_lines(["record", "time", "text"], rows)
+
+
+def _found_headers(found: Found) -> list[str]:
+    return ["record", "key", "id", "time", "position", "text"]
+
+
+def _found_remarks(found: Found) -> Iterator[str]:
+    if found.first_seen and found.last_seen:
+        first, last = (time.isoformat(timespec="seconds") for time in (found.first_seen, found.last_seen))
+        yield (
+            f"{found.occurrences:,} occurrences in {found.total:,} of {found.records:,} records; "
+            f"first seen {first}, last {last}."
+        )
+    elif not found.total and found.records:
+        yield "No record contains it."
+
+
+class _Layout(NamedTuple):
+    table: Callable[[Any], Iterator[str]]
+    csv_headers: Callable[[Any], list[str]]
+    remarks: Callable[[Any], Iterator[str]]
+    """What is said after the rows, in any format."""
+
+
+_LAYOUTS: dict[type[Answer[Any]], _Layout] = {
+    Result: _Layout(_result_table, _result_headers, _result_remarks),
+    Counted: _Layout(_counted_table, _counted_headers, _result_remarks),
+    Found: _Layout(_found_table, _found_headers, _found_remarks),
+}

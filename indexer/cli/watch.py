@@ -4,24 +4,27 @@ import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from indexer.cli import mining, options
+from indexer.cli import options
+from indexer.cli.declared import query_from, query_options
 from indexer.cli.terminal import say
 from indexer.cli.wording import in_flags
+from indexer.model.queries import WATCHABLE, Query
 
 if TYPE_CHECKING:
     from indexer.api.watching import Update
 
+_LIMIT_HELP = "Watch only the first so many rows. Default: all, or a screenful in a table."
+
 _standing = options.together(
     click.option("--stream", required=True, metavar="NAME", help="The stream to watch."),
-    mining.window,
     click.option(
         "--format", "form", type=click.Choice(["table", "jsonl"]), help="Default: a table on a terminal, else jsonl."
     ),
-    click.option("--limit", metavar="N", help="Watch only the first N rows. Default: all, or a screenful in a table."),
     click.option("--interval", metavar="SECONDS", help="The pause between two looks. Default: 0.5."),
     options.service,
 )
@@ -36,44 +39,31 @@ def watch() -> None:
     """
 
 
-@watch.command()
-@mining.phrase_options
-@_standing
-def phrases(**given: Any) -> None:
-    """Watch the maximal phrases."""
-    _watch("phrases", **given)
-
-
-@watch.command()
-@mining.pattern_options
-@_standing
-def patterns(**given: Any) -> None:
-    """Watch the frequent gap patterns."""
-    _watch("patterns", **given)
-
-
-@watch.command()
-@mining.top_options
-@_standing
-def top(**given: Any) -> None:
-    """Watch the K gap patterns of highest support for each length."""
-    _watch("top", **given)
+def _command_for(query_type: type[Query]) -> click.Command:
+    declared = query_options(query_type, limit_help=_LIMIT_HELP, without=["examples"])
+    return click.command(query_type.name, help=query_type.__doc__)(declared(_standing(partial(_watch, query_type))))
 
 
 def _watch(
-    name: str, stream: str, form: str | None, interval: str | None, url: str | None, data: str | None, **given: Any
+    query_type: type[Query],
+    stream: str,
+    form: str | None,
+    interval: str | None,
+    url: str | None,
+    data: str | None,
+    **given: Any,
 ) -> None:
-    from indexer.api.watching import DEFAULT_INTERVAL, Standing, watched_query
+    from indexer.api.watching import DEFAULT_INTERVAL, Standing
     from indexer.cli import live_table
 
     is_table = form == "table" or (form is None and sys.stdout.isatty())
     if is_table and given["limit"] is None:
         given["limit"] = shutil.get_terminal_size().lines
-    query = watched_query(name, given)
+    query = query_from(query_type, given)
     standing = Standing(options.connected(url, data).stream(stream), query, interval or DEFAULT_INTERVAL)
     with suppress(KeyboardInterrupt):
         if is_table:
-            live_table.show(f"{name} of {stream}", standing.looks())
+            live_table.show(f"{query.name} of {stream}", standing.looks())
         else:
             _print_events(standing.updates())
 
@@ -89,3 +79,7 @@ def _print_events(updates: Iterable["Update"]) -> None:
         for note in notes:
             if note not in said:
                 say(in_flags(note))
+
+
+for watchable in WATCHABLE.values():
+    watch.add_command(_command_for(watchable))

@@ -1,6 +1,6 @@
 """One stream in memory, and the answers to its queries. Both `Index` and the workers are built on it."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Any
 
 from indexer.base.arrays import Array
@@ -8,27 +8,12 @@ from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.encoding import Encoded
 from indexer.corpus.originals import Originals, Page
-from indexer.engine import plots
-from indexer.engine.evidence import Evidence
+from indexer.engine.answering import Answering
 from indexer.engine.scope import Scope
 from indexer.ingest.symbols import symbols_of
 from indexer.model.kinds import MASK, Kind
-from indexer.model.queries import (
-    Count,
-    Find,
-    GapQuery,
-    MiningQuery,
-    PatternLengths,
-    Patterns,
-    PhraseLengths,
-    Phrases,
-    PhraseThresholds,
-    Query,
-    Size,
-    Timeline,
-    Top,
-)
-from indexer.model.results import Answer, Plot, Result, Version
+from indexer.model.queries import Query
+from indexer.model.results import Answer, Version
 from indexer.phrases.pair_lists import PairLists
 
 
@@ -76,53 +61,16 @@ class Engine:
     def answer(self, query: Query, run: Run) -> Answer[Any]:
         """The query's window must already be resolved to timestamps."""
         scope = self.whole.window(query, self.originals.times.values)
-        evidence = Evidence(self.kind, self.corpus, self.originals, scope)
-        answer: Answer[Any]
-        if isinstance(query, Find):
-            answer = evidence.find(self.corpus.vocabulary.find(symbols_of(self.kind, query.phrase)), query.limit, run)
-        elif isinstance(query, Size):
-            answer = Plot(total=0)
-        elif isinstance(query, Timeline):
-            pattern = self.corpus.vocabulary.find(symbols_of(self.kind, query.pattern))
-            answer = plots.timeline(query, pattern, scope, self.corpus, self.originals.times.values)
-        elif isinstance(query, PhraseThresholds):
-            answer = plots.by_threshold(query, scope, lambda each: self._mine(each, scope, run), run)
-        elif isinstance(query, PhraseLengths | PatternLengths):
-            answer = plots.by_length(self._mine(replace(query, limit=None), scope, run))
-        else:
-            assert isinstance(query, MiningQuery)
-            answer = self._mine(query, scope, run)
-            if query.examples:
-                gap = query.gap if isinstance(query, GapQuery | Count) else None
-                answer.examples = evidence.examples(answer, gap, query.examples, run)
+        answer = Answering(self.kind, self.corpus, self.originals, scope, run).answer(query)
         answer.kind, answer.version, answer.records = self.kind.name, self.version, scope.corpus.record_count
-        answer.notes += self._masking_notes(query)
+        if self.kind.is_log:
+            answer.notes += self._masking_notes(query)
         if not scope.corpus.item_count:
             answer.notes = ["No item lies in this window." if self.corpus.item_count else "There are no items."]
         return answer
 
-    def _masking_notes(self, query: Query) -> list[str]:
-        asked = getattr(query, "phrase", None) or getattr(query, "pattern", None) or getattr(query, "contains", None)
-        if not (self.kind.is_log and asked):
-            return []
-        symbols = " ".join(symbols_of(self.kind, asked))
-        if symbols.count(MASK) <= str(asked).count(MASK):
-            return []
-        return [f"Values in logs are masked, so this asks for {symbols!r}, where {MASK} stands for any value."]
-
-    def _mine(self, query: MiningQuery, scope: Scope, run: Run) -> Result:
-        vocabulary = self.corpus.vocabulary
-        if isinstance(query, Phrases):
-            required = None if query.contains is None else vocabulary.find(symbols_of(self.kind, query.contains))
-            return scope.phrases.phrases(query, required, run)
-        if isinstance(query, Patterns):
-            return scope.gaps.patterns(query, run)
-        if isinstance(query, Top):
-            return scope.gaps.top(query, run)
-        assert isinstance(query, Count)
-        counted = scope.gaps.count(query, symbols_of(self.kind, query.pattern), run)
-        if query.nettree:
-            items, places, paths = scope.gaps.nettree(vocabulary.find(counted.symbols), query.gap)
-            items = scope.stream_items(items)
-            counted.nodes = [self.corpus.records.values[items], self.corpus.offsets.values[items] + places, paths]
-        return counted
+    def _masking_notes(self, query: Query) -> Iterator[str]:
+        for asked in query.sought:
+            symbols = " ".join(symbols_of(self.kind, asked))
+            if symbols.count(MASK) > str(asked).count(MASK):
+                yield f"Values in logs are masked, so this asks for {symbols!r}, where {MASK} stands for any value."

@@ -94,7 +94,7 @@ class Counter:
                 if stop - start <= self.gap.span(self.depth) // 4 + 1:
                     raise LimitError(
                         f"Patterns of {self.depth} symbols with the gap {self.gap} span too much to count within "
-                        "the memory budget. Narrow the gap, lower the max length, or raise INDEXER_SEARCH_MB."
+                        "the memory budget. Narrow the gap, look for shorter patterns, or raise INDEXER_SEARCH_MB."
                     ) from None
                 self._piece_symbols = (stop - start + 1) // 2
                 continue

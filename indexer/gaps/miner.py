@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from fractions import Fraction
 
 import numpy as np
 
@@ -117,7 +118,7 @@ class GapMiner:
         if tracked is None or not self._worth_keeping(tracked):
             tracked = Tracked(query.gap)
         search = Search(self._corpus, tracked, query.max_length, run, self.crew)
-        needed = needed_supports(search.offsets, query.min_ratio)
+        needed = needed_supports(search.offsets, query.min_ratio or Fraction(0))
         search.tracking = self._tracking
         if isinstance(query, Patterns) and query.gap not in self._asked and tracked.queries == 1:
             # What looks too large to track is not tried until it is asked for again.
@@ -150,7 +151,7 @@ class GapMiner:
         if shown.bounds[-1] > limits.MAX_ANSWER_SYMBOLS:
             raise LimitError(
                 f"The answer's {len(shown.nodes):,} patterns hold over {limits.MAX_ANSWER_SYMBOLS:,} symbols, which "
-                "is the limit. Set a limit on rows, raise the min ratio or lower the max length."
+                "is the limit. Ask for fewer rows with `limit=`, raise `min_ratio=` or lower `max_length=`."
             )
         ids = spell(search.tracked, shown, search.alphabet, search.run)
         used = np.arange(search.alphabet)
@@ -185,8 +186,10 @@ class GapMiner:
 
 def _refusal(query: GapQuery, error: TooManyPatternsError, depth: int) -> LimitError:
     if isinstance(query, Top):
-        remedy = "a smaller --beam or -k" if query.beam else "a --min-ratio, or --beam 1.5 for an approximate answer"
+        remedy = (
+            "a smaller `beam=` or `k=`" if query.beam else "a `min_ratio=`, or `beam=1.5` for an approximate answer"
+        )
     else:
         ratio = max(10 ** math.ceil(math.log10(10 * depth / error.limit)), 100 * float(query.min_ratio))
-        remedy = f"--min-ratio {min(ratio, 1):g}, or `top` with --beam 1.5"
-    return LimitError(f"{error} Use --max-length {error.length}, or {remedy}. INDEXER_SEARCH_MB raises the limit.")
+        remedy = f"`min_ratio={min(ratio, 1):g}`, or `top` with `beam=1.5`"
+    return LimitError(f"{error} Use `max_length={error.length}`, or {remedy}. INDEXER_SEARCH_MB raises the limit.")

@@ -1,24 +1,30 @@
-"""The questions that can be asked, each validated once for every interface."""
+"""The questions that can be asked. Every interface takes its options from here, and its summary from the docstring."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from datetime import timedelta
-from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
-
-import orjson
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from indexer.base import limits, times
-from indexer.base.errors import InputError, LimitError
-from indexer.model.items import Item, checked_content
-from indexer.model.kinds import KINDS
+from indexer.base.errors import InputError
+from indexer.model.checks import (
+    COUNT_OR_PERCENTAGE,
+    MOMENT,
+    SHARE,
+    SWITCH,
+    SYMBOLS,
+    Values,
+    exact_number,
+    number,
+    one_of,
+    whole,
+    whole_number,
+)
+from indexer.model.options import Declared, Option, option
 
-Number = float | str | Fraction | Decimal
-SORTS = ("coverage", "support", "length")
-ORDERS = ("breadth", "depth")
-AXES = ("time", "position")
+if TYPE_CHECKING:
+    from indexer.model.items import Item
 
 
 class Gap(NamedTuple):
@@ -39,84 +45,53 @@ class Gap(NamedTuple):
         return f"{self.least},{self.most}"
 
 
-def whole_number(name: str, value: object, least: int = 1, most: int = 1 << 31) -> int:
-    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20:
-        value = int(value)
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
-    if int(value) > most:
-        raise LimitError(f"{name} is {value}, and the limit is {most:,}. Give a smaller number.")
-    return int(value)
-
-
-def _exact(name: str, value: Number, least: int, most: int) -> Fraction:
-    """The number as it is written, so that 3e-5 is 3/100000 and 1% is 1/100."""
-    text = str(value).strip()
-    try:
-        if "/" in text:
-            number = Fraction(text)
-        elif abs((decimal := Decimal(text.removesuffix("%"))).adjusted()) <= 400:
-            number = Fraction(decimal) / (100 if text.endswith("%") else 1)
-        else:
-            number = None
-    except (InvalidOperation, ValueError, OverflowError, ZeroDivisionError):
-        number = None
-    if number is None or not least <= number <= most:
-        upper = "100%" if text.endswith("%") else most
-        raise InputError(f"{name} is {value!r}. Give a number from {least} to {upper}.")
-    return number
-
-
-def _gap(value: Any) -> Gap:
+def _checked_gap(name: str, value: Any) -> Gap:
     parts = value.split(",") if isinstance(value, str) else value
     if not isinstance(parts, list | tuple) or len(parts) != 2:
-        raise InputError(f"gap is {value!r}. Give the least and the most symbols to skip, such as 0,3.")
+        raise InputError(f"{name} is {value!r}. Give the least and the most symbols to skip, such as 0,3.")
     gap = Gap(*(whole_number("A gap's bound", part, 0, limits.MAX_GAP) for part in parts))
     if gap.least > gap.most:
         raise InputError(f"The gap {gap} runs backwards. Write the smaller number first: {gap.most},{gap.least}.")
     return gap
 
 
-def _choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} is {value!r}. Choose one of: {', '.join(choices)}.")
+_GAP = Values(_checked_gap)
+_GAP_HELP = "The least and the most symbols that lie between each two of the pattern, such as 0,3."
+_PATTERN_LENGTH = whole(1, limits.MAX_PATTERN_LENGTH)
+_PATTERN_LENGTH_HELP = "The longest pattern to look for."
+_PATTERN_HELP = 'Its symbols, as "A T G" or as a JSON array.'
+_MIN_DOCS_HELP = "The least records that must contain a phrase: 15, or 1%."
+_ROW_OPTIONS = ("limit", "examples", "sort")
+
+WINDOW = ("since", "until", "last")
 
 
-def _flag(name: str, value: Any) -> bool:
-    if value not in (True, False):
-        raise InputError(f"{name} is {value!r}. Give True or False.")
-    return bool(value)
-
-
-def typed_symbols(text: str) -> Item:
-    """Symbols as a person types them: text, or a JSON array."""
-    try:
-        return orjson.loads(text) if text.lstrip().startswith("[") else text
-    except orjson.JSONDecodeError:
-        return text
-
-
-def _symbols(value: Item) -> Item:
-    return checked_content(KINDS["events"], value)
-
-
-@dataclass(kw_only=True)
-class Query:
+class Query(Declared):
     """What every query takes: a window and a limit on rows."""
 
     name: ClassVar[str]
+    unused: ClassVar[tuple[str, ...]] = ()
+    """Inherited options that have no effect on this query."""
 
-    since: times.Moment | timedelta | None = None
-    until: times.Moment | timedelta | None = None
-    last: int | None = None
-    limit: int | None = None
+    since: times.Moment | timedelta | None = option(
+        MOMENT,
+        "Only items from this time on: a duration back from now such as 15m, 2027-01-02T15:00, or Unix time.",
+        default=None,
+        metavar="TIME",
+        label="Since",
+    )
+    until: times.Moment | timedelta | None = option(
+        MOMENT, "Only items before this time.", default=None, metavar="TIME", label="Until"
+    )
+    last: int | None = option(
+        whole(), "Only the latest so many items.", default=None, metavar="N", label="Latest items"
+    )
+    limit: int | None = option(whole(0), "At most so many rows. Default: all.", default=None, metavar="N", label=None)
 
-    def __post_init__(self) -> None:
-        self.last = None if self.last is None else whole_number("last", self.last)
-        self.limit = None if self.limit is None else whole_number("limit", self.limit, 0)
-        for bound in (self.since, self.until):
-            if bound is not None:
-                times.resolve(bound, 0)
+    @classmethod
+    def offered(cls) -> dict[str, Option]:
+        """The options that the front ends take."""
+        return {name: declared for name, declared in cls.options.items() if name not in cls.unused}
 
     @property
     def windowed(self) -> bool:
@@ -130,181 +105,189 @@ class Query:
             for bound in (self.since, self.until)
         )
 
+    @property
+    def sought(self) -> list["Item"]:
+        """The symbols that it names, for each option that takes some."""
+        values = (getattr(self, name) for name, declared in self.options.items() if declared.values is SYMBOLS)
+        return [value for value in values if value]
+
     def at(self, now: float) -> Self:
         """The same query with its window's bounds as timestamps."""
         if self.since is None and self.until is None:
             return self
         since, until = (None if bound is None else times.resolve(bound, now) for bound in (self.since, self.until))
         if since is not None and until is not None and since > until:
-            raise InputError("The window ends before it starts. Make `since` the earlier time and `until` the later.")
+            raise InputError("The window ends before it starts. Make `since=` the earlier time and `until=` the later.")
         return replace(self, since=since, until=until)
 
     def to_plain(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = {name: getattr(self, name) for name in self.options}
         return {"query": self.name} | {k: str(v) if isinstance(v, Fraction) else v for k, v in values.items()}
 
 
-@dataclass(kw_only=True)
 class MiningQuery(Query):
     """A query whose rows can carry evidence."""
 
-    examples: int = 0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.examples = whole_number("examples", self.examples, 0, 1000)
+    examples: int = option(
+        whole(0, 1000), "Show up to so many occurrences of each row in their text.", default=0, metavar="N", label=None
+    )
 
 
-@dataclass(kw_only=True)
 class Phrases(MiningQuery):
+    """The maximal phrases that many records share."""
+
     name = "phrases"
 
-    min_docs: int | str
-    closed: bool = False
-    min_length: int = 1
-    max_length: int | None = None
-    sort: str = "coverage"
-    contains: Item | None = None
+    min_docs: int | str = option(COUNT_OR_PERCENTAGE, _MIN_DOCS_HELP, metavar="N", label="Min records")
+    min_length: int = option(whole(), "Hide shorter phrases.", default=1, metavar="L", label="Min length")
+    max_length: int | None = option(whole(), "Hide longer phrases.", default=None, metavar="L", label="Max length")
+    contains: "Item | None" = option(
+        SYMBOLS,
+        "Only phrases that hold this word, or these symbols in a row, as text or as a JSON array.",
+        default=None,
+        metavar="WORD",
+        label="Contains",
+    )
+    sort: str = option(
+        one_of("coverage", "support", "length"),
+        "The order of the rows. Coverage is length times support.",
+        default="coverage",
+        label="Sort by",
+    )
+    closed: bool = option(
+        SWITCH,
+        "Also show phrases that more records hold than any longer one around them.",
+        default=False,
+        label="Closed",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if isinstance(self.min_docs, str) and self.min_docs.endswith("%"):
-            _exact("min_docs", self.min_docs, 0, 1)
-        else:
-            self.min_docs = whole_number("min_docs (a count, or a percentage such as 1%)", self.min_docs)
-        self.min_length = whole_number("min_length", self.min_length)
         if self.max_length is not None:
-            self.max_length = whole_number("max_length", self.max_length, self.min_length)
-        self.closed = _flag("closed", self.closed)
-        _choice("sort", self.sort, SORTS)
-        self.contains = None if self.contains is None else _symbols(self.contains)
+            whole_number("`max_length=`", self.max_length, least=self.min_length)
 
     def threshold(self, records: int) -> int:
         """`min_docs` as a count; a percentage rounds up."""
         if isinstance(self.min_docs, int):
             return self.min_docs
-        return max(1, math.ceil(_exact("min_docs", self.min_docs, 0, 1) * records))
+        return max(1, math.ceil(exact_number("`min_docs=`", self.min_docs, 0, 1) * records))
 
 
-@dataclass(kw_only=True)
-class GapQuery(MiningQuery):
-    """A search over gap patterns up to a length."""
+class Patterns(MiningQuery):
+    """The frequent patterns with a periodic gap."""
 
-    gap: Gap
-    max_length: int
-    min_ratio: Fraction = Fraction(0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.gap = _gap(self.gap)
-        self.max_length = whole_number("max_length", self.max_length, 1, limits.MAX_PATTERN_LENGTH)
-        self.min_ratio = _exact("min_ratio", self.min_ratio or 0, 0, 1)
-
-
-@dataclass(kw_only=True)
-class Patterns(GapQuery):
     name = "patterns"
 
-    maximal: bool = False
-    order: str | None = None
+    gap: Gap = option(_GAP, _GAP_HELP, metavar="M,N", label="Gap")
+    min_ratio: Fraction = option(
+        SHARE,
+        "The least share of its length's offsets that a pattern needs, such as 3e-5.",
+        metavar="R",
+        label="Min ratio",
+    )
+    max_length: int = option(_PATTERN_LENGTH, _PATTERN_LENGTH_HELP, metavar="D", label="Max length")
+    maximal: bool = option(
+        SWITCH, "Hide patterns that are part of a longer frequent one.", default=False, label="Maximal only"
+    )
+    order: str | None = option(
+        one_of("breadth", "depth"), "MAPB or MAPD. The answer is the same. Default: depth.", default=None, label=None
+    )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.maximal = _flag("maximal", self.maximal)
-        if self.order is not None:
-            _choice("order", self.order, ORDERS)
 
+class Top(MiningQuery):
+    """The K gap patterns of highest support for each length."""
 
-@dataclass(kw_only=True)
-class Top(GapQuery):
     name = "top"
 
-    k: int
-    beam: Fraction | None = None
+    gap: Gap = option(_GAP, _GAP_HELP, metavar="M,N", label="Gap")
+    k: int = option(whole(1, 1_000_000), "Patterns for each length.", metavar="K", label="K")
+    max_length: int = option(_PATTERN_LENGTH, _PATTERN_LENGTH_HELP, metavar="D", label="Max length")
+    min_ratio: Fraction | None = option(
+        SHARE, "Only among the patterns that are frequent at this ratio.", default=None, metavar="R", label="Min ratio"
+    )
+    beam: Fraction | None = option(
+        number(1, 1_000_000),
+        "Extend only the best so many times K of each length: quicker, and approximate.",
+        default=None,
+        metavar="E",
+        label="Beam",
+    )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.k = whole_number("k", self.k, 1, 1_000_000)
-        self.beam = None if self.beam is None else _exact("beam", self.beam, 1, 1_000_000)
+
+GapQuery = Patterns | Top
+"""A search over gap patterns up to a length."""
 
 
-@dataclass(kw_only=True)
 class Count(MiningQuery):
+    """The support of one gap pattern."""
+
     name = "count"
 
-    pattern: Item
-    gap: Gap
-    nettree: bool = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.pattern = _symbols(self.pattern)
-        self.gap, self.nettree = _gap(self.gap), _flag("nettree", self.nettree)
+    pattern: "Item" = option(SYMBOLS, _PATTERN_HELP, metavar="TEXT", label="Pattern")
+    gap: Gap = option(_GAP, _GAP_HELP, metavar="M,N", label="Gap")
+    nettree: bool = option(SWITCH, "Also show its end positions and their path counts.", default=False, label=None)
 
 
-@dataclass(kw_only=True)
 class Find(Query):
+    """The records that contain a phrase, with context."""
+
     name = "find"
 
-    phrase: Item
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.phrase = _symbols(self.phrase)
+    phrase: "Item" = option(SYMBOLS, "Its text, or its symbols as a JSON array.", metavar="TEXT", label="Phrase")
 
 
-@dataclass(kw_only=True)
 class Size(Query):
     """No rows: only the version and the number of records."""
 
     name = "size"
+    unused = _ROW_OPTIONS
 
 
-@dataclass(kw_only=True)
 class PhraseThresholds(Phrases):
     """How many phrases there are at each of a range of thresholds, `min_docs` among them."""
 
     name = "phrases/thresholds"
+    unused = _ROW_OPTIONS
 
-    min_docs: int | str = 2
+    min_docs: int | str = option(COUNT_OR_PERCENTAGE, _MIN_DOCS_HELP, default=2, label=None)
 
 
-@dataclass(kw_only=True)
 class PhraseLengths(Phrases):
     """How many phrases there are of each length."""
 
     name = "phrases/lengths"
+    unused = _ROW_OPTIONS
 
 
-@dataclass(kw_only=True)
 class PatternLengths(Patterns):
     """How many frequent gap patterns there are of each length."""
 
     name = "patterns/lengths"
+    unused = _ROW_OPTIONS
 
 
-@dataclass(kw_only=True)
 class Timeline(Query):
     """The occurrences of a gap pattern, or without a `gap` of a phrase, in equal bins of time or position."""
 
     name = "timeline"
+    unused = _ROW_OPTIONS
 
-    pattern: Item
-    gap: Gap | None = None
-    over: str = "time"
-    bins: int = 60
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.pattern = _symbols(self.pattern)
-        self.gap = None if self.gap is None else _gap(self.gap)
-        _choice("over", self.over, AXES)
-        self.bins = whole_number("bins", self.bins, 1, 10_000)
+    pattern: "Item" = option(SYMBOLS, _PATTERN_HELP, label=None)
+    gap: Gap | None = option(_GAP, _GAP_HELP, default=None, label=None)
+    over: str = option(one_of("time", "position"), "What the bins divide.", default="time", label=None)
+    bins: int = option(whole(1, 10_000), "The most bins.", default=60, label=None)
 
 
-PLOTS = (PhraseThresholds, PhraseLengths, PatternLengths, Timeline)
+def _by_name(*queries: type[Query]) -> dict[str, type[Query]]:
+    return {query.name: query for query in queries}
 
-QUERIES: dict[str, type[Query]] = {query.name: query for query in (Phrases, Patterns, Top, Count, Find, Size, *PLOTS)}
+
+COMMANDS = _by_name(Phrases, Patterns, Top, Count, Find)
+"""Each is a command and a Python method."""
+PLOTS = _by_name(Size, PhraseThresholds, PhraseLengths, PatternLengths, Timeline)
+"""Their rows are points, which only HTTP offers."""
+QUERIES = COMMANDS | PLOTS
+WATCHABLE = _by_name(Phrases, Patterns, Top)
 
 
 def query_from_plain(plain: dict[str, Any]) -> Query:

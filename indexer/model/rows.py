@@ -1,34 +1,21 @@
 """Answers as plain JSON values, with the same fields in every interface."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import orjson
 
-from indexer.model.results import Answer, Counted, Found, Match, Plot, Row
+from indexer.model.results import Answer, Counted, Found, Match, Plot, Result, Row
 
 
 def plain_rows(answer: Answer[Any]) -> Iterator[dict[str, Any]]:
-    if isinstance(answer, Plot):
-        yield from (point._asdict() for point in answer)
-        return
-    nettree = answer.nettree if isinstance(answer, Counted) else None
-    for row in answer:
-        plain = _plain_match(row) if isinstance(row, Match) else plain_row(row)
-        if nettree is not None:
-            plain["nettree"] = [node._asdict() for node in nettree]
-        yield plain
+    return _FORMS[type(answer)].rows(answer)
 
 
 def plain_summary(answer: Answer[Any]) -> dict[str, Any]:
     """Everything about an answer but its rows."""
     plain = {name: getattr(answer, name) for name in ("kind", "total", "records", "exact", "complete", "notes")}
-    plain["version"] = answer.version._asdict()
-    if isinstance(answer, Found):
-        plain |= {name: getattr(answer, name) for name in ("occurrences", "first_seen", "last_seen")}
-    if isinstance(answer, Plot) and answer.step is not None:
-        plain["step"] = answer.step
-    return plain
+    return plain | {"version": answer.version._asdict()} | _FORMS[type(answer)].totals(answer)
 
 
 def to_json(value: Any) -> bytes:
@@ -58,3 +45,30 @@ def plain_row(row: Row) -> dict[str, Any]:
 
 def _plain_match(match: Match) -> dict[str, Any]:
     return match._asdict() | {"time": match.time.isoformat()}
+
+
+def _counted_rows(counted: Counted) -> Iterator[dict[str, Any]]:
+    nettree = {} if (nodes := counted.nettree) is None else {"nettree": [node._asdict() for node in nodes]}
+    return (plain_row(row) | nettree for row in counted)
+
+
+def _found_totals(found: Found) -> dict[str, Any]:
+    return {"occurrences": found.occurrences, "first_seen": found.first_seen, "last_seen": found.last_seen}
+
+
+def _plot_totals(plot: Plot) -> dict[str, Any]:
+    return {} if plot.step is None else {"step": plot.step}
+
+
+class _Form(NamedTuple):
+    rows: Callable[[Any], Iterator[dict[str, Any]]]
+    totals: Callable[[Any], dict[str, Any]] = lambda answer: {}
+    """Those that only this type of answer has."""
+
+
+_FORMS: dict[type[Answer[Any]], _Form] = {
+    Result: _Form(lambda result: map(plain_row, result)),
+    Counted: _Form(_counted_rows),
+    Found: _Form(lambda found: map(_plain_match, found), _found_totals),
+    Plot: _Form(lambda plot: (point._asdict() for point in plot), _plot_totals),
+}

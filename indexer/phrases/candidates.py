@@ -66,7 +66,7 @@ def _spelt(candidates: Candidates, rows: Array) -> tuple[Array, Array]:
     if bounds[-1] > limits.MAX_ANSWER_SYMBOLS:
         raise LimitError(
             f"These phrases hold {bounds[-1]:,} symbols in all, and the limit is {limits.MAX_ANSWER_SYMBOLS:,}. "
-            "Set a limit or a max length, or raise min docs."
+            "Set `limit=` or `max_length=`, or raise `min_docs=`."
         )
     return candidates.spell(np.ascontiguousarray(rows[:, 0]), bounds), bounds
 

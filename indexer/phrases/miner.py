@@ -98,8 +98,8 @@ class PhraseMiner:
             )
         if min_docs > records == 1:
             result.notes.append(
-                "To find what repeats within one record, cut it with --split N or with keys, "
-                "or use `patterns --gap 0,0`, which counts occurrences."
+                "To find what repeats within one record, cut it into several: with keys, or with `split=` where files "
+                'are read. Or use `patterns` with `gap="0,0"`, which counts occurrences.'
             )
         return result
 

@@ -15,13 +15,14 @@ from indexer.base.errors import InputError, ServiceError
 from indexer.base.run import Run
 from indexer.model.queries import Query
 from indexer.model.results import Answer
-from indexer.model.rows import plain_rows, plain_summary, to_json
+from indexer.model.rows import plain_rows, to_json
 from indexer.web.backend import Backend
 from indexer.web.bodies import Bodies, decompressed
 from indexer.web.bounds import check_json
 from indexer.web.metrics import Metrics
 from indexer.web.parameters import build_query, from_url
 from indexer.web.replies import JSON
+from indexer.web.wording import worded_summary
 
 Outcome = TypeVar("Outcome")
 
@@ -83,7 +84,7 @@ def _posted(body: bytes, request: Request) -> dict[str, Any]:
 
 
 def _json_parts(answer: Answer[Any]) -> Iterator[bytes]:
-    yield to_json(plain_summary(answer))[:-1] + b',"rows":['
+    yield to_json(worded_summary(answer))[:-1] + b',"rows":['
     rows, comma = plain_rows(answer), b""
     while some := list(islice(rows, _ROWS_AT_ONCE)):
         yield comma + to_json(some)[1:-1]

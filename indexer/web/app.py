@@ -11,12 +11,12 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from indexer.api.watching import WATCHABLE
 from indexer.base.errors import IndexerError
-from indexer.model.queries import QUERIES
+from indexer.model.queries import QUERIES, WATCHABLE
 from indexer.web.answers import Answers
 from indexer.web.backend import Backend
 from indexer.web.bodies import Bodies
+from indexer.web.forms import forms
 from indexer.web.guard import Guard
 from indexer.web.ingest import Ingest
 from indexer.web.metrics import Metrics
@@ -66,6 +66,7 @@ def create_app(backend: Backend, token: str) -> ASGIApp:
             *routes(backend, metrics),
             Route("/openapi.json", lambda request: json_reply(description())),
             Route("/", lambda request: FileResponse(_STATIC / "index.html")),
+            Route("/static/forms.json", lambda request: json_reply(forms())),
             Mount("/static", StaticFiles(directory=_STATIC)),
         ],
         exception_handlers={IndexerError: refuse, HTTPException: refuse, ClientDisconnect: hung_up, Exception: fail},

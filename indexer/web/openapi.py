@@ -1,43 +1,21 @@
-"""The OpenAPI description. Each query's parameters are read from its query object."""
+"""The OpenAPI description. Each query's parameters are read from its declaration."""
 
-from dataclasses import MISSING
 from importlib.metadata import version
 from typing import Any
 
-from indexer.api.watching import WATCHABLE
 from indexer.model.kinds import KINDS
-from indexer.model.queries import AXES, ORDERS, PLOTS, QUERIES, SORTS, Find, Query, Size
+from indexer.model.options import Option
+from indexer.model.queries import PLOTS, QUERIES, WATCHABLE, Find, Query
 from indexer.web import ingest, streams
-from indexer.web.parameters import fields_of, is_required
 from indexer.web.replies import JSON, PROTOBUF
 from indexer.web.schemas import COUNT, NUMBER, SCHEMAS, SWITCH, TEXT, Schema, named
 
 STREAM = "/v1/streams/{name}"
 
-_SYMBOLS = "Text, or a JSON array of symbols."
+_TYPES = {"string": TEXT, "integer": COUNT, "number": NUMBER, "boolean": SWITCH}
+_ANSWERS = {Find.name: "Found"} | dict.fromkeys(PLOTS, "Plot")
+"""The schemas of the answers that are not a Result."""
 _PARAMETERS: dict[str, tuple[Schema, str]] = {
-    "since": (TEXT, "Only items from this time on: ISO 8601, Unix time, or a duration back from now such as 15m."),
-    "until": (TEXT, "Only items before this time."),
-    "last": (COUNT, "Only the latest so many items."),
-    "limit": (COUNT, "At most so many rows. Default: all."),
-    "examples": (COUNT, "Show up to so many occurrences of each row in their text."),
-    "min_docs": (TEXT, "The least records that must contain a phrase: a count, or a percentage such as 1%."),
-    "closed": (SWITCH, "Closed phrases in place of maximal ones."),
-    "min_length": (COUNT, "The fewest symbols in a row."),
-    "max_length": (COUNT, "The most symbols in a row."),
-    "sort": (TEXT | {"enum": SORTS}, "Coverage is length times support."),
-    "contains": (TEXT, f"Only phrases that hold these symbols in a row. {_SYMBOLS}"),
-    "gap": (TEXT, "M,N: between M and N symbols lie between each two of the pattern."),
-    "min_ratio": (TEXT, "The least share of its length's offsets that a pattern needs, such as 3e-5."),
-    "maximal": (SWITCH, "Hide patterns that are part of a longer frequent one."),
-    "order": (TEXT | {"enum": ORDERS}, "The order of the search. The answer is the same."),
-    "k": (COUNT, "Patterns for each length."),
-    "beam": (NUMBER, "Extend only the best beam times k of each length: quicker, and approximate."),
-    "pattern": (TEXT, _SYMBOLS),
-    "phrase": (TEXT, _SYMBOLS),
-    "nettree": (SWITCH, "Also give the end positions and their path counts."),
-    "over": (TEXT | {"enum": AXES}, "What the bins divide."),
-    "bins": (COUNT, "The most bins."),
     "interval": (NUMBER, "Seconds between two looks at the stream."),
     "kind": (TEXT | {"enum": list(KINDS)}, "Create the stream with this kind, if there is none of this name."),
     "field": (TEXT, "The field that holds a record's text. Without it, a log keeps the whole object."),
@@ -48,13 +26,7 @@ _PARAMETERS: dict[str, tuple[Schema, str]] = {
     "keep_items": (COUNT, "Keep only the latest so many items. 0 lifts this limit."),
     "keep": (TEXT, "Keep only the items that arrived within this time, such as 24h. 0 lifts this limit."),
 }
-_SUMMARIES = {
-    "phrases": "The maximal phrases that many records share.",
-    "patterns": "The frequent patterns with a periodic gap.",
-    "top": "The K gap patterns of highest support for each length.",
-    "count": "The support of one gap pattern.",
-    "find": "The records that contain a phrase, with context.",
-}
+"""Those that are no option of a query."""
 _ERRORS = {
     400: "The request was refused, and nothing of it was kept.",
     401: "The token is missing or wrong.",
@@ -117,15 +89,25 @@ def _content(schemas: dict[str, Schema]) -> dict[str, Any]:
     return {media: {"schema": schema} for media, schema in schemas.items()}
 
 
-def _parameter(name: str, required: bool = False, default: Any = None) -> dict[str, Any]:
-    schema, meaning = _PARAMETERS[name]
-    if default is not MISSING and default:
-        schema = schema | {"default": str(default) if schema["type"] == "string" else default}
+def _parameter(name: str) -> dict[str, Any]:
+    return _in_query(name, *_PARAMETERS[name])
+
+
+def _in_query(name: str, schema: Schema, meaning: str, required: bool = False) -> dict[str, Any]:
     return {"name": name, "in": "query", "required": required, "schema": schema, "description": meaning}
 
 
 def _parameters_of(query: type[Query]) -> list[dict[str, Any]]:
-    return [_parameter(field.name, is_required(query, field), field.default) for field in fields_of(query)]
+    return [_in_query(name, _schema(option), option.help, option.required) for name, option in query.offered().items()]
+
+
+def _schema(option: Option) -> Schema:
+    schema = _TYPES[option.values.json_type]
+    if option.values.choices:
+        schema = schema | {"enum": option.values.choices}
+    if (default := option.shown_default) is not None:
+        schema = schema | {"default": str(default) if schema["type"] == "string" else default}
+    return schema
 
 
 def _operation(summary: str, parameters: list[Any], reply: dict[str, Schema], *errors: int) -> dict[str, Any]:
@@ -144,8 +126,8 @@ def _posting(summary: str, target: list[Any], reply: dict[str, Schema], body: di
 
 
 def _asking(query: type[Query]) -> dict[str, Any]:
-    summary, parameters = _SUMMARIES.get(query.name, query.__doc__ or ""), _parameters_of(query)
-    reply = {JSON: named("Found" if query is Find else "Plot" if query in (*PLOTS, Size) else "Result")}
+    summary, parameters = query.__doc__ or "", _parameters_of(query)
+    reply = {JSON: named(_ANSWERS.get(query.name, "Result"))}
     body = {
         "type": "object",
         "required": [each["name"] for each in parameters if each["required"]],

@@ -1,15 +1,13 @@
-"""From a request's parameters to a query object. The names are the query's own fields."""
+"""From a request's parameters to a query object. The names are the query's own options."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, Field, fields
 from typing import Any
 
 from starlette.requests import Request
 
 from indexer.base.errors import InputError
-from indexer.model.queries import PLOTS, Patterns, Query, Size, typed_symbols
+from indexer.model.queries import Query
 
-_SYMBOL_FIELDS = ("pattern", "phrase", "contains")
 _TRUTHS = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
@@ -34,32 +32,23 @@ def _check_names(given: Collection[str], known: Collection[str]) -> None:
             raise InputError(f"There is no parameter {name!r} here. Choose from: {', '.join(known)}.")
 
 
-def fields_of(query: type[Query]) -> list[Field[Any]]:
-    unused = ("limit", "examples", "sort") if query in (*PLOTS, Size) else ()
-    return [field for field in fields(query) if field.name not in unused]
-
-
-def is_required(query: type[Query], field: Field[Any]) -> bool:
-    return field.default is MISSING or (issubclass(query, Patterns) and field.name == "min_ratio")
-
-
 def build_query(query: type[Query], given: Mapping[str, Any]) -> Query:
     """Values are text, as in a URL, or JSON values. An empty or null one is left out, unless it is a switch."""
-    known = {field.name: field for field in fields_of(query)}
-    _check_names(given, known)
+    offered = query.offered()
+    _check_names(given, offered)
     arguments: dict[str, Any] = {}
-    for name, field in known.items():
+    for name, option in offered.items():
         value = given.get(name)
-        if field.type is bool and value is not None:
+        if option.is_switch and value is not None:
             arguments[name] = _truth(name, value)
         elif value not in (None, ""):
-            arguments[name] = typed_symbols(value) if name in _SYMBOL_FIELDS and isinstance(value, str) else value
-        elif is_required(query, field):
-            raise InputError(f"{name} is missing. The query {query.name} needs it.")
+            arguments[name] = option.values.from_text(value) if isinstance(value, str) else value
+        elif option.required:
+            raise InputError(f"`{name}=` is missing. The query {query.name} needs it.")
     return query(**arguments)
 
 
 def _truth(name: str, value: Any) -> bool:
     if (truth := _TRUTHS.get(str(value).lower())) is None:
-        raise InputError(f"{name} is {value!r}. Give true or false.")
+        raise InputError(f"`{name}=` is {value!r}. Give true or false.")
     return truth

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from indexer.base.errors import InputError, ServiceError, StreamFullError, UnknownStreamError
 from indexer.model.rows import to_json
+from indexer.web.wording import in_parameters
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
@@ -39,7 +40,7 @@ def error_reply(request: Request, error: Exception) -> Response:
         message = _REMEDIES.get(status, error.detail)
     else:
         status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
-        message, headers = str(error), {"Retry-After": "1"} if status in (429, 503) else {}
+        message, headers = in_parameters(str(error)), {"Retry-After": "1"} if status in (429, 503) else {}
     if media_type(request) == PROTOBUF:
         return Response(Status(message=message).SerializeToString(), status, headers, PROTOBUF)
     field = "message" if is_otlp_path(request) else "error"

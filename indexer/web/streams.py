@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from indexer.base.errors import ServiceError
 from indexer.base.times import span
-from indexer.model.queries import whole_number
+from indexer.model.checks import whole_number
 from indexer.store import roster
 from indexer.web.backend import Backend
 from indexer.web.parameters import options

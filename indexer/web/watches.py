@@ -16,12 +16,13 @@ from indexer.api.watching import DEFAULT_INTERVAL, Standing
 from indexer.base.errors import IndexerError, LimitError, StreamFullError
 from indexer.base.run import Run
 from indexer.model.queries import Query
-from indexer.model.rows import plain_summary, to_json
+from indexer.model.rows import to_json
 from indexer.web.answers import Answers
 from indexer.web.backend import Backend
 from indexer.web.bounds import MAX_WATCHED_ROWS, MAX_WATCHES
 from indexer.web.metrics import Metrics
 from indexer.web.parameters import build_query, from_url
+from indexer.web.wording import in_parameters, worded_summary
 
 _KEEP_ALIVE_SECONDS = 15
 _NAP_SECONDS = 0.1
@@ -62,7 +63,7 @@ class Watches:
             try:
                 news = await self._next_news(request, standing)
             except IndexerError as error:
-                yield _event("error", {"error": str(error)})
+                yield _event("error", {"error": in_parameters(str(error))})
                 return
 
     async def _next_news(self, request: Request, standing: Standing) -> bytes:
@@ -83,12 +84,12 @@ def _events(standing: Standing, run: Run) -> Iterator[bytes]:
     if (update := standing.poll(run)) is None:
         return
     if len(update.answer) > MAX_WATCHED_ROWS:
-        raise LimitError(f"An event stream follows at most {MAX_WATCHED_ROWS:,} rows. Give a limit, or ask for less.")
+        raise LimitError(f"An event stream follows at most {MAX_WATCHED_ROWS:,} rows. Give `limit=`, or ask for less.")
     if update.outage:
-        yield _event("stalled", {"error": str(update.outage)})
+        yield _event("stalled", {"error": in_parameters(str(update.outage))})
     else:
         yield from (_event(change.event, change.to_plain()) for change in update.changes)
-        yield _event("synced", plain_summary(update.answer))
+        yield _event("synced", worded_summary(update.answer))
 
 
 def _event(name: str, data: dict[str, Any]) -> bytes:

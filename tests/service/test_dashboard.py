@@ -6,6 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from indexer.model.queries import WATCHABLE
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
 
@@ -107,7 +109,22 @@ def test_one_record_of_log_events_opens_on_rows(page, shared_service):
     shared_service.client.stream("dash-flow", "log-events").add(["open 1", "close 1"] * 3, keys=["file"] * 6)
     expect(visit(page, shared_service, "stream=dash-flow").first).to_contain_text("open <*>")
     page.get_by_role("tab", name="Phrases").click()
-    expect(page.locator("#answer-state code")).to_have_text("patterns --gap 0,0")
+    expect(page.locator("#answer-state em")).to_have_text(["Gap patterns", "Gap 0,0"])
+
+
+def test_the_form_is_the_declared_one_and_errors_use_its_labels(page, shared_service):
+    shared_service.client.stream("dash-form", "words").add(["a b", "a b"])
+    for query in WATCHABLE.values():
+        visit(page, shared_service, f"stream=dash-form&view={query.name}")
+        labelled = {name: option for name, option in query.offered().items() if option.label}
+        expect(page.locator("#controls label[title]")).to_have_count(len(labelled))
+        for name, option in labelled.items():
+            label = page.locator(f"#controls label:has([name={name}])")
+            expect(label).to_contain_text(option.label)
+            expect(label).to_have_attribute("title", option.help)
+    page.get_by_label("Max length").fill("`k=1`")
+    page.keyboard.press("Enter")
+    expect(page.locator("#answer-state")).to_contain_text("Max length is '`k=1`'. Give a whole number")
 
 
 def test_supports_keep_every_digit(page, shared_service):

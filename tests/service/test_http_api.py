@@ -60,8 +60,8 @@ def test_supports_stay_exact_and_long_answers_whole(shared_service, http):
 @pytest.mark.parametrize(
     ("path", "status", "remedy"),
     [
-        ("asked/phrases", 400, "min_docs is missing"),
-        ("asked/patterns?gap=0,1&max_length=2", 400, "min_ratio is missing"),
+        ("asked/phrases", 400, "`min_docs` is missing"),
+        ("asked/patterns?gap=0,1&max_length=2", 400, "`min_ratio` is missing"),
         ("asked/phrases?min-docs=2", 400, "min_docs"),
         ("asked/phrases?min_docs=2&min_docs=3", 400, "twice"),
         ("asked/phrases?min_docs=2&closed=maybe", 400, "true or false"),
@@ -77,6 +77,11 @@ def test_a_wrong_call_gets_cause_and_remedy(http, path, status, remedy):
     reply = http.get(f"/v1/streams/{path}")
     assert reply.status_code == status
     assert remedy in reply.json()["error"]
+
+
+def test_notes_name_parameters(http):
+    notes = http.get("/v1/streams/asked/phrases?min_docs=2&last=1").json()["notes"]
+    assert "`patterns` with `gap=0,0`" in notes[-1]
 
 
 def test_no_json_value_breaks_a_query(http):

@@ -101,7 +101,7 @@ def test_a_percentage_rounds_up():
 def test_one_record_points_to_what_can_be_asked_of_it():
     result = index_of("dna", "ACGTACGT").phrases(2)
     assert not result
-    assert all(hint in " ".join(result.notes) for hint in ("only 1", "--split", "keys", "patterns --gap 0,0"))
+    assert all(hint in " ".join(result.notes) for hint in ("only 1", "`split=`", "keys", '`gap="0,0"`'))
 
 
 @pytest.mark.parametrize("records", [[], [""], ["", "NN"]])

@@ -121,7 +121,7 @@ def test_a_hopeless_search_is_refused_with_settings_that_work(monkeypatch, forec
 
     rng = random.Random(0)
     proteins = index_of("protein", *("".join(rng.choices("ACDEFGHIKL", k=150)) for _ in range(50)))
-    with pytest.raises(LimitError, match=r"--beam 1\.5"):
+    with pytest.raises(LimitError, match=r"`beam=1\.5`"):
         proteins.top((9, 12), 10, 13)
     assert len(proteins.top((9, 12), 10, 13, beam=1.5)) == 130
 

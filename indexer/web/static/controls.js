@@ -1,7 +1,8 @@
 // The tabs and the query's fields.
 
 import { byId, html, stepped } from "./dom.js";
-import { isOn, VIEWS } from "./query.js";
+import { FIELDS, TABS, WINDOW_FIELDS } from "./forms.js";
+import { isOn } from "./query.js";
 
 const WINDOWS = {
   "": "Everything",
@@ -15,20 +16,15 @@ const WINDOWS = {
   "last=100000": "Latest 100,000 items",
   custom: "Custom…",
 };
-const CUSTOM = [
-  { name: "since", label: "Since", hint: "A duration such as 15m, or a time such as 2027-01-02T15:00Z" },
-  { name: "until", label: "Until", hint: "A duration such as 5m, or a time" },
-  { name: "last", label: "Latest items", hint: "Only the latest so many items" },
-];
 
 const form = byId("controls");
 let shown = null;
 
-function field({ name, label, hint = "", choices, isSwitch }) {
+function field({ name, label, hint, choices, isSwitch, preset }) {
   if (isSwitch)
     return html("label", { class: "switch", title: hint }, html("input", { name, type: "checkbox" }), label);
-  const input = choices
-    ? html("select", { name }, ...choices.map((choice) => html("option", {}, choice)))
+  const input = choices.length
+    ? html("select", { name }, ...(preset ? choices : ["", ...choices]).map((choice) => html("option", {}, choice)))
     : html("input", { name, type: "text", autocomplete: "off", spellcheck: "false" });
   return html("label", { title: hint }, label, input);
 }
@@ -37,11 +33,12 @@ const valueOf = (input) => (input.type === "checkbox" ? (input.checked ? "true" 
 const valuesOf = (fields) => Object.fromEntries(fields.map(({ name }) => [name, valueOf(form.elements[name])]));
 
 function showCustom() {
-  for (const { name } of CUSTOM) form.elements[name].parentNode.hidden = form.elements.window.value !== "custom";
+  const isCustom = form.elements.window.value === "custom";
+  for (const { name } of WINDOW_FIELDS) form.elements[name].parentNode.hidden = !isCustom;
 }
 
 export function setUpControls(change) {
-  const tabs = Object.entries(VIEWS).map(([view, { tab }]) => {
+  const tabs = Object.entries(TABS).map(([view, tab]) => {
     const button = html("button", { type: "button", role: "tab", value: view, "aria-controls": "answer" }, tab);
     button.onclick = () =>
       view !== shown.view && change({ view, settings: { gap: shown.settings.gap }, pattern: null });
@@ -56,9 +53,9 @@ export function setUpControls(change) {
   form.onsubmit = (event) => event.preventDefault();
   form.onchange = () => {
     const preset = form.elements.window.value;
-    const window = preset === "custom" ? valuesOf(CUSTOM) : Object.fromEntries(new URLSearchParams(preset));
+    const window = preset === "custom" ? valuesOf(WINDOW_FIELDS) : Object.fromEntries(new URLSearchParams(preset));
     showCustom();
-    change({ settings: valuesOf(VIEWS[shown.view].fields), window });
+    change({ settings: valuesOf(FIELDS[shown.view]), window });
   };
 }
 
@@ -71,14 +68,14 @@ export function showControls(query) {
   if (view !== before?.view) {
     const options = Object.entries(WINDOWS).map(([value, label]) => html("option", { value }, label));
     const chooser = html("label", {}, "Window", html("select", { name: "window" }, ...options));
-    const group = html("div", { class: "window" }, chooser, ...CUSTOM.map(field));
-    form.replaceChildren(...VIEWS[view].fields.map(field), group);
+    const group = html("div", { class: "window" }, chooser, ...WINDOW_FIELDS.map(field));
+    form.replaceChildren(...FIELDS[view].map(field), group);
     for (const tab of byId("tabs").children) {
       tab.setAttribute("aria-selected", tab.value === view);
       tab.tabIndex = tab.value === view ? 0 : -1;
     }
   }
-  for (const { name, isSwitch } of [...VIEWS[view].fields, ...CUSTOM]) {
+  for (const { name, isSwitch } of [...FIELDS[view], ...WINDOW_FIELDS]) {
     const value = settings[name] ?? window[name] ?? "";
     if (isSwitch) form.elements[name].checked = isOn(value);
     else form.elements[name].value = value;

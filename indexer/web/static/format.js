@@ -1,8 +1,10 @@
 // Numbers, times and patterns as people read them.
 
 import { html } from "./dom.js";
+import { labelled } from "./forms.js";
 
 const LONGEST_SHOWN = 400;
+const CODE_OR_QUOTATION = /(`[^`]+`|(?<!\w)'(?:\\.|[^\\'])*'|(?<!\w)"(?:\\.|[^\\"])*")/;
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** Every digit of an integer, which comes as a string if it is too large for a number. */
@@ -35,9 +37,13 @@ export const minute = (time) =>
 
 export const clock = (time) => new Date(time).toLocaleTimeString(undefined, { hourCycle: "h23" });
 
-/** A message, with what it puts in backticks as code. */
+/** A message, with what it puts in backticks under the page's label, or else as code. Users' text is in quotes. */
 export const messageNodes = (text) =>
-  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
+  text.split(CODE_OR_QUOTATION).map((part, index) => {
+    if (index % 2 === 0 || !part.startsWith("`")) return part;
+    const code = part.slice(1, -1);
+    return labelled(code) ? html("em", {}, labelled(code)) : html("code", {}, code);
+  });
 
 export function bytes(size) {
   const power = Math.min(3, Math.floor(Math.log2(size || 1) / 10));
