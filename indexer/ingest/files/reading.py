@@ -8,31 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from indexer.base import limits
-from indexer.base.errors import InputError
 from indexer.ingest.files.finding import Files
 from indexer.ingest.files.source import STANDARD_INPUT, Source, UnreadableTextError
-from indexer.ingest.formats.detection import format_of
-from indexer.ingest.formats.json_values import JsonDocumentReader, JsonLinesReader
+from indexer.ingest.formats.choosing import reader_for
 from indexer.ingest.formats.reader import Next, Place, Reader, too_long
-from indexer.ingest.formats.sequences import FastaReader, FastqReader
-from indexer.ingest.formats.tables import TableReader
-from indexer.ingest.formats.text import CharacterReader, LineReader, SpmfReader
+from indexer.ingest.formats.text import CharacterReader
 from indexer.ingest.notes import Notes
 from indexer.ingest.options import ReadOptions
 from indexer.ingest.records import Records
 from indexer.model.items import Batch, generated_key
 from indexer.model.kinds import Kind
 
-_READERS: dict[str, type[Reader]] = {
-    "text": LineReader,
-    "jsonl": JsonLinesReader,
-    "json": JsonDocumentReader,
-    "csv": TableReader,
-    "tsv": TableReader,
-    "fasta": FastaReader,
-    "fastq": FastqReader,
-    "spmf": SpmfReader,
-}
 _HEAD = 1 << 16
 _PAUSE_SECONDS = 0.3
 """How long a live entry waits for lines that continue it."""
@@ -113,7 +99,8 @@ class Reading:
             head = text.lstrip()[:_HEAD]
             if not head or ("\n" not in head and len(head) < _HEAD and then is not Next.END):
                 return Batch.of([]), self._use(0)
-            self._reader = self._reader_for(head)
+            how = intake.kind, intake.options, intake.notes, self._place, self.state
+            self._reader = reader_for(head, self.source.suffix, *how)
         batch, used = self._reader.take(text, then)
         if len(text) - used > limits.MAX_ITEM_SIZE:
             raise self._place.error(text.count("\n", 0, used), too_long())
@@ -128,44 +115,6 @@ class Reading:
         used, self._unread = self._unread[:characters], self._unread[characters:]
         self._place.line += used.count("\n")
         return used
-
-    def _reader_for(self, head: str) -> Reader:
-        kind, options, name = self._intake.kind, self._intake.options, self.source.name
-        if "format" not in self.state:
-            self.state["format"] = options.input_format or self._format(head)
-        form = self.state["format"]
-        reader = _READERS[form]
-        if kind.is_log and (form == "text" or (form == "jsonl" and not options.field)):
-            from indexer.ingest.formats.log_lines import LogReader  # its expressions take a while to compile
-
-            reader = LogReader
-        elif form == "text" and not kind.separator and not options.key_regex:
-            reader = FastaReader if kind.letters else CharacterReader
-        unusable = options.given("field") if form == "text" else []
-        if not reader.has_fields:
-            unusable = options.given("field", "time_field", "id_field", "key_field")
-            unusable += options.given("key_regex") if reader is not LineReader else []
-        unusable += options.given("no_header") if reader is not TableReader else []
-        unusable += options.given("list_field") if reader is not JsonDocumentReader else []
-        if unusable:
-            raise InputError(
-                f"{name} is read as {form}, to which {unusable[0]} does not apply. "
-                "Leave the option out, or name the format with --input-format."
-            )
-        return reader(kind, options, self._intake.notes, self._place, self.state)
-
-    def _format(self, head: str) -> str:
-        """Options that only a table or a JSON document can follow say that the file is one."""
-        kind, options = self._intake.kind, self._intake.options
-        form = format_of(head, self.source.suffix, kind)
-        if form in ("fasta", "fastq") and kind.separator:
-            raise InputError(
-                f"{self.source.name} is named as a file of sequences, but the kind is {kind.name}. Give --kind dna or "
-                "protein, with a stream of its own, or name another format with --input-format."
-            )
-        if form == "text" and (options.field or options.no_header or (options.key_field and not kind.is_log)):
-            return "csv"
-        return "json" if form == "jsonl" and options.list_field else form
 
 
 def check_start(files: Files, kind: Kind, options: ReadOptions, *, follow: bool) -> None:
