@@ -19,7 +19,7 @@ class Coordinator:
 
     def __init__(self, held: HeldStream, presence: Presence) -> None:
         self._stream, self._presence = held.stream, presence
-        self._first_item = held.engine.version.first_item
+        self._origin = held.edition, held.engine.version.first_item
 
     def size(self) -> int:
         return len(self._presence.free_peers(self._stream.id))
@@ -28,7 +28,7 @@ class Coordinator:
         stream, vocabulary = self._stream, counter.corpus.vocabulary
         board, slowest = Board(stream.store), 0.0
         done: dict[int, list[Counts]] = {}
-        board.post(Posting(self._first_item, counter.gap, counter.depth, counter.tight, job, slices), vocabulary)
+        board.post(Posting(*self._origin, counter.gap, counter.depth, counter.tight, job, slices), vocabulary)
         try:
             for peer in self._presence.free_peers(stream.id):
                 jobs.enqueue(stream.store, peer.name, jobs.HELP, stream.name, stream.id, board.token)
@@ -50,13 +50,13 @@ class Coordinator:
 
 
 def help_with(board: Board, load: Callable[[], HeldStream], run: Run) -> None:
-    """Count slices until none is left, if this worker's positions mean the same as the coordinator's."""
+    """Count slices until none is left, if this worker's symbols and positions mean the same as the coordinator's."""
     if not board.is_open():
         return
-    engine = load().engine
-    corpus = engine.corpus
+    held = load()
+    corpus, origin = held.engine.corpus, (held.edition, held.engine.version.first_item)
     posting = board.read(corpus.vocabulary)
-    if posting is None or posting.first_item != engine.version.first_item or posting.slices[-1].stop > corpus.size:
+    if posting is None or (posting.edition, posting.first_item) != origin or posting.slices[-1].stop > corpus.size:
         return
     whole = posting.slices[0].start, posting.slices[-1].stop
     counter, index = Counter(corpus, posting.gap, posting.depth, posting.tight, run, *whole), board.claim()

@@ -8,24 +8,30 @@ from indexer.base.errors import StorageError
 from indexer.base.run import Run
 from indexer.engine.engine import Engine
 from indexer.gaps.tracked import Tracked
-from indexer.model.kinds import kind_named
 from indexer.model.queries import Gap
 from indexer.store.segments import Segment
 from indexer.store.streams import State, StoredStream
-from workers.indexing import load_segment
+from workers.indexing import StaleStateError, load_segment
 
 log = logging.getLogger(__name__)
 
 
 class HeldStream:
     def __init__(self, stream: StoredStream, state: State) -> None:
-        self.stream = stream
-        self.engine = Engine(kind_named(**state.settings), stream.id, first_item=state.manifest.first_item)
+        self.stream, self.edition = stream, state.manifest.edition
+        # Answers of two editions must not have the same version, or a watcher would not ask again.
+        name = f"{stream.id}.{self.edition}" if self.edition else stream.id
+        self.engine = Engine(state.kind, name, first_item=state.manifest.first_item)
         self.unsaved: dict[Gap, float] = {}
         """Gaps whose Nettree state is ahead of the stored one, and since when."""
         self._loaded_from = state.manifest.first_item
 
-    def is_mostly_expired(self, state: State) -> bool:
+    def can_follow(self, state: State) -> bool:
+        """If not, it must be loaded afresh."""
+        is_ahead = self.engine.version.items > state.manifest.items
+        return self.edition == state.manifest.edition and not is_ahead and not self._is_mostly_expired(state)
+
+    def _is_mostly_expired(self, state: State) -> bool:
         """If so, loading afresh is cheap, and frees the symbols that only expired items used."""
         manifest = state.manifest
         expired = manifest.first_item - self._loaded_from
@@ -56,7 +62,7 @@ class HeldStream:
         if gap in held:
             return
         try:
-            stored = self.stream.tracked(str(gap))
+            stored = self.stream.tracked(str(gap), self.edition)
         except StorageError as error:
             log.warning("%s The patterns of %r will be counted again.", error, self.stream.name)
             return
@@ -69,7 +75,7 @@ class HeldStream:
         for gap in [gap for gap, since in self.unsaved.items() if time.monotonic() - since >= older_than]:
             if gap in held:
                 plain = held[gap].to_plain(engine.corpus.vocabulary) | {"first_item": engine.version.first_item}
-                self.stream.save_tracked(str(gap), plain, [str(other) for other in held])
+                self.stream.save_tracked(str(gap), self.edition, plain, [str(other) for other in held])
             del self.unsaved[gap]
 
 
@@ -81,8 +87,10 @@ class HeldStreams:
         self.nbytes = 0
 
     def current(self, stream: StoredStream, state: State, run: Run) -> HeldStream:
+        if state.needs_reindexing:
+            raise StaleStateError
         held = self.by_id.pop(stream.id, None)
-        if held is None or held.is_mostly_expired(state) or held.engine.version.items > state.manifest.items:
+        if held is None or not held.can_follow(state):
             held = HeldStream(stream, state)
         self.by_id[stream.id] = held
         held.follow(state, run)

@@ -1,4 +1,4 @@
-"""Turning the log into segments, merging them and letting them expire. Each step is one compare-and-set."""
+"""Turning the log into segments, and merging, expiring and rebuilding them. Each step is one compare-and-set."""
 
 import logging
 import secrets
@@ -11,11 +11,11 @@ from indexer.base import limits
 from indexer.base.errors import StorageError
 from indexer.base.run import Run
 from indexer.model.items import Batch
-from indexer.model.kinds import kind_named
 from indexer.store.batches import decode_batch
-from indexer.store.manifest import SegmentInfo, SetAside
+from indexer.store.manifest import SegmentInfo, SetAside, Unindexed
 from indexer.store.segments import Segment
 from indexer.store.streams import Commit, Entry, State, StoredStream
+from workers.rebuilding import PAST_SYMBOL_LIMIT, Failures, rebuilt
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +45,26 @@ class Indexing:
 
     def __init__(self, stream: StoredStream, run: Run, committed: Callable[[Segment, int], None]) -> None:
         self._stream, self._run, self._committed = stream, run, committed
-        self.state = stream.state()
-        self._kind = kind_named(**self.state.settings)
+        self.state = stream.state_to_work_on()
+        self._kind = self.state.kind
 
-    def catch_up(self) -> None:
-        """Index all that was acknowledged when this began, and apply the retention."""
+    def catch_up(self, should_pause: Callable[[], bool] = lambda: False) -> None:
+        """Index all that was acknowledged when this began, apply the retention, and rebuild what is outdated.
+
+        Rebuilding may take long. So new batches are indexed between its steps, and it may be left for later.
+        """
+        while self.state.manifest.rules < self._kind.rules:
+            self._attempt(self._adopt_rules)
+        self._index_and_expire()
+        while self.state.manifest.outdated:
+            self._run.progress = f"re-indexing, {self.state.items_to_reindex:,} items to go"
+            self._attempt(self._rebuild)
+            self.state = self._stream.state_to_work_on()
+            self._index_and_expire()
+            if should_pause():
+                return
+
+    def _index_and_expire(self) -> None:
         target = self.state.acknowledged
         while self.state.manifest.through < target:
             self._run.progress = f"indexing {target - self.state.manifest.through:,} items"
@@ -67,7 +82,7 @@ class Indexing:
         try:
             step()
         except StaleStateError:
-            self.state = self._stream.state()
+            self.state = self._stream.state_to_work_on()
 
     def _commit(self, commit: Commit) -> None:
         state = self._stream.commit(self.state, commit)
@@ -85,7 +100,7 @@ class Indexing:
                 not isinstance(outcome, str)
                 and manifest.symbols + len(outcome[0].encoded.ids) > limits.MAX_STREAM_SYMBOLS
             ):
-                outcome = "The stream is past its limit of symbols."
+                outcome = PAST_SYMBOL_LIMIT
             if isinstance(outcome, str):
                 for entry in group:
                     log.error("A batch of %r is set aside: %s", self._stream.name, outcome)
@@ -155,12 +170,12 @@ class Indexing:
                         info._replace(first_arrival=float(segment.arrivals[dead])),
                     )
                     if 2 * dead >= info.items:
-                        segment = segment.without_first(self._kind, dead)
-                        kept[0] = _describe(segment, value := segment.encode(), first)
+                        segment = segment.without_first(dead)
+                        kept[0] = _describe(segment, value := segment.encode(), first)._replace(outdated=info.outdated)
                         added[kept[0].id] = value
                     break
             first = max(first, kept.pop(0).stop_item)
-        self._commit(Commit(replace(manifest, first_item=first, segments=tuple(kept)), added, {}, 0))
+        self._commit(Commit(manifest.expired_to(first, tuple(kept)), added, {}, 0))
 
     def _merge(self) -> None:
         manifest, chosen = self.state.manifest, mergeable(self.state)
@@ -172,9 +187,41 @@ class Indexing:
         segments = (*manifest.segments[: chosen.start], info, *manifest.segments[chosen.stop :])
         self._commit(Commit(replace(manifest, segments=segments), {info.id: value}, {}, 0))
 
+    def _adopt_rules(self) -> None:
+        """From this commit on, workers with earlier rules keep off the stream."""
+        self._commit(Commit(self.state.manifest.under_rules(self._kind.rules), {}, {}, 0))
+
+    def _rebuild(self) -> None:
+        """Replace the first outdated segment. Other commits do not undo the work, or appends could starve it."""
+        old = self.state.manifest.outdated[0]
+        room = limits.MAX_STREAM_SYMBOLS - self.state.manifest.symbols + old.symbols
+        segment, failures = rebuilt(load_segment(self._stream, self.state, old), self._kind, room, self._run)
+        value = segment.encode()
+        while any(info.id == old.id for info in self.state.manifest.segments):
+            try:
+                self._replace_segment(old, segment, value, failures)
+            except StaleStateError:
+                self.state = self._stream.state_to_work_on()
+
+    def _replace_segment(self, old: SegmentInfo, segment: Segment, value: bytes, failures: Failures) -> None:
+        manifest, new = self.state.manifest, _describe(segment, value, old.first_item)
+        segments = tuple(
+            new._replace(first_arrival=info.first_arrival) if info.id == old.id else info for info in manifest.segments
+        )
+        unindexed = [items for items in manifest.unindexed if not items.lies_in(old)]
+        if kept := [item for item in failures if old.first_item + item >= manifest.first_item]:
+            log.error("%d items of %r are left unindexed: %s", len(kept), self._stream.name, failures[kept[0]])
+            unindexed.append(Unindexed(old.first_item + np.array(kept), failures[kept[0]]))
+        self._commit(Commit(replace(manifest, segments=segments, unindexed=tuple(unindexed)), {new.id: value}, {}, 0))
+
+
+def has_work(state: State) -> bool:
+    is_behind = state.acknowledged > state.manifest.through
+    return is_behind or state.needs_reindexing or state.has_expired_items or bool(mergeable(state))
+
 
 def mergeable(state: State) -> range:
-    """The latest run of segments in which none outweighs the rest by much; empty if there is none.
+    """The latest run of up-to-date segments in which none outweighs the rest by much; empty if there is none.
 
     Under retention, segments stay small beside the stream, so that expired items are soon freed.
     """
@@ -183,8 +230,9 @@ def mergeable(state: State) -> range:
     if state.keep_items or state.keep_seconds:
         largest = min(largest, sum(segment.size for segment in segments) // 4 + (1 << 16))
     for stop in range(len(segments), _MERGE_FACTOR - 1, -1):
-        sizes = [segment.size for segment in segments[stop - _MERGE_FACTOR : stop]]
-        if sum(sizes) <= largest and 2 * sizes[0] <= sum(sizes):
+        parts = segments[stop - _MERGE_FACTOR : stop]
+        size = sum(part.size for part in parts)
+        if size <= largest and 2 * parts[0].size <= size and not any(part.outdated for part in parts):
             return range(stop - _MERGE_FACTOR, stop)
     return range(0)
 

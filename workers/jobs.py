@@ -46,13 +46,13 @@ class Jobs:
         with self._working(roster.indexing(stream_id)) as run, suppress(UnknownStreamError):
             try:
                 indexing = self._indexing(StoredStream(self._store, name, stream_id), run)
-                indexing.catch_up()
+                indexing.catch_up(should_pause=self._has_job_waiting)
                 indexing.tidy()
             except StorageError as error:
                 log.error("%r cannot be indexed: %s", name, error)
             else:
                 held = self._held.by_id.get(stream_id)
-                if held and held.is_mostly_expired(indexing.state):
+                if held and not held.can_follow(indexing.state):
                     del self._held.by_id[stream_id]
 
     def answer(self, name: str, stream_id: str, token: str, plain_query: dict[str, Any]) -> None:
@@ -72,7 +72,7 @@ class Jobs:
         stream, board = StoredStream(self._store, name, stream_id), Board(self._store, token)
         with self._working(roster.helping(stream_id)) as run, suppress(IndexerError, StaleStateError):
             run.watchers.append(_while_wanted(lambda run: board.is_open()))
-            help_with(board, lambda: self._held.current(stream, stream.state(), run), run)
+            help_with(board, lambda: self._held.current(stream, stream.state_to_work_on(), run), run)
 
     def between_jobs(self) -> None:
         """Once a second: do what the sweep found, let go of dropped streams, and store Nettree state."""
@@ -111,7 +111,7 @@ class Jobs:
             held.unsaved.setdefault(query.gap, time.monotonic())
             if answer.scanned >= held.engine.corpus.size:
                 held.save_tracked()
-        if lost := sum(batch.items for batch in state.manifest.set_aside):
+        if lost := state.manifest.left_out:
             answer.notes.append(f"{lost:,} items could not be indexed and are left out. `indexer status` says why.")
         return answer, state
 
@@ -125,10 +125,15 @@ class Jobs:
 
     def _indexing(self, stream: StoredStream, run: Run) -> Indexing:
         def committed(segment: Segment, first_item: int) -> None:
-            if held := self._held.by_id.get(stream.id):
+            held = self._held.by_id.get(stream.id)
+            if held and held.edition == indexing.state.manifest.edition:
                 held.take(segment, first_item)
 
-        return Indexing(stream, run, committed)
+        indexing = Indexing(stream, run, committed)
+        return indexing
+
+    def _has_job_waiting(self) -> bool:
+        return not jobs.queue_of(self._store, self._presence.name).is_empty()
 
     @contextmanager
     def _working(self, task: str) -> Iterator[Run]:

@@ -16,7 +16,7 @@ from indexer.store.roster import WorkerInfo
 from indexer.store.streams import StoredStream
 from indexer.store.tickets import Ticket
 from workers.held import HeldStreams
-from workers.indexing import mergeable
+from workers.indexing import has_work
 
 _STEP_SECONDS = 0.1
 _BUSY_AFTER_SECONDS = 0.2
@@ -108,8 +108,8 @@ class Presence:
         for stream in StoredStream.every(store):
             if roster.ranked(workers, stream.id)[0].name == self.name:
                 with suppress(UnknownStreamError, StorageError):
+                    state = stream.state_to_work_on()
                     stream.forget_old_batch_ids()
-                    state = stream.state()
-                    if state.acknowledged > state.manifest.through or state.has_expired_items or mergeable(state):
+                    if has_work(state):
                         backlogged.append(stream)
         self.backlogged = backlogged

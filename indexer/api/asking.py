@@ -31,12 +31,18 @@ def ask(stream: StoredStream, query: Query, timeout: float, run: Run) -> Answer[
         while (answer := store.retrying(lambda: asking.step(run))) is None:
             run.tick()
             if time.monotonic() > deadline:
-                raise ServiceError(f"The query was stopped after {timeout:g} s. Ask for less, or raise the timeout.")
+                raise ServiceError(f"The query was stopped after {timeout:g} s. {_remedy_for_timeout(stream)}")
     except BaseException:
         with suppress(StoreError):
             asking.ticket.abandon()
         raise
     return answer
+
+
+def _remedy_for_timeout(stream: StoredStream) -> str:
+    if items := stream.store.retrying(stream.state).items_to_reindex:
+        return f"The stream is being re-indexed, with {items:,} items to go. That goes on, so ask again later."
+    return "Ask for less, or raise the timeout."
 
 
 class _Asking:

@@ -70,13 +70,18 @@ class Producer:
 
 
 def retry_set_aside(stream: StoredStream, discard: bool) -> int:
-    """Put the batches that were set aside back in the log, or discard them. Returns their items."""
+    """Put the batches that were set aside back in the log, or discard them; and likewise unindexed items.
+
+    Returns the number of items.
+    """
     state, values = stream.store.retrying(lambda: (stream.state(), stream.set_aside()))
     for entry, items, _ in state.manifest.set_aside:
         if not discard and entry in values:
             _append(stream, f"retry:{entry}", 0, [Part(items, 8 * len(values[entry]), values[entry])], None, 30)
         stream.store.retrying(partial(stream.clear_set_aside, entry))
-    return sum(batch.items for batch in state.manifest.set_aside)
+    if state.manifest.unindexed:
+        stream.store.retrying(lambda: stream.clear_unindexed(discard))
+    return state.manifest.left_out
 
 
 def _append(

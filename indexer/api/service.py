@@ -50,7 +50,7 @@ class Service:
                 if wanted is None:
                     raise
                 stored = StoredStream(self.store, name).publish(new_state(wanted.settings))
-            return Stream(stored, kind_named(**stored.state().settings), self.timeout)
+            return Stream(stored, stored.state().kind, self.timeout)
 
         stream = self.store.retrying(open_stream)
         if wanted is not None and wanted.name != stream.kind.name:
@@ -117,6 +117,7 @@ def _stream_status(stream: StoredStream) -> dict[str, Any]:
         "kind": state.settings["name"],
         "items": manifest.items - manifest.first_item,
         "pending": state.acknowledged - manifest.through,
+        "reindexing": state.items_to_reindex,
         "acknowledged": state.acknowledged,
         "lag": stream.lag(state),
         "symbols": manifest.symbols,
@@ -125,4 +126,5 @@ def _stream_status(stream: StoredStream) -> dict[str, Any]:
         "keep_items": state.keep_items,
         "keep_seconds": state.keep_seconds,
         "set_aside": [batch._asdict() for batch in manifest.set_aside],
+        "unindexed": [{"items": len(numbers), "reason": reason} for numbers, reason in manifest.unindexed],
     }

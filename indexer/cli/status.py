@@ -56,12 +56,18 @@ def _status_lines(report: dict[str, Any]) -> list[str]:
     lines += (
         table_lines(headers, rows, right=headers[2:]) if streams else ["No streams yet. Try `indexer feed NAME FILE`."]
     )
-    faults = [[name, s["error"]] for name, s in streams.items() if "error" in s] + [
-        [name, f"{batch['items']:,} items set aside: {batch['reason']}"]
-        for name, s in streams.items()
-        for batch in s.get("set_aside", ())
-    ]
-    return [*lines, "", *table_lines(["stream", "fault"], faults)] if faults else lines
+    notes = [[name, note] for name, stream in streams.items() for note in _notes(stream)]
+    return [*lines, "", *table_lines(["stream", "note"], notes)] if notes else lines
+
+
+def _notes(stream: dict[str, Any]) -> list[str]:
+    if "error" in stream:
+        return [stream["error"]]
+    notes = [f"{batch['items']:,} items set aside: {batch['reason']}" for batch in stream["set_aside"]]
+    notes += [f"{part['items']:,} items not re-indexed: {part['reason']}" for part in stream["unindexed"]]
+    if stream["reindexing"]:
+        notes.append(f"Re-indexing, {stream['reindexing']:,} of {stream['items']:,} items to go. Queries wait for it.")
+    return notes
 
 
 def _megabytes(size: int) -> str:

@@ -114,11 +114,11 @@ def _sequence_kind(name: str, known: str, unknown: str) -> Kind:
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("words", _word_role, _fold_word),
-        Kind("log", _log_role, lambda word: _spell_masks(_fold_word(word)), is_log=True),
-        Kind("log-events", _token_role, _fold_message, is_log=True, whole_messages=True),
+        Kind("words", _word_role, _fold_word, rules=2),
+        Kind("log", _log_role, lambda word: _spell_masks(_fold_word(word)), is_log=True, rules=2),
+        Kind("log-events", _token_role, _fold_message, is_log=True, whole_messages=True, rules=2),
         Kind("events", _token_role, str),
-        _sequence_kind("dna", "ACGTU", "NRYSWKMBDHVX"),
+        replace(_sequence_kind("dna", "ACGTU", "NRYSWKMBDHVX"), rules=2),
         _sequence_kind("protein", string.ascii_uppercase.replace("X", ""), "X*"),
         Kind("chars", lambda character: Role.SKIP if character in "\r\n" else Role.ALONE, str, separator=""),
     )

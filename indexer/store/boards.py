@@ -17,6 +17,7 @@ _SECONDS_TO_KEEP = 120
 
 
 class Posting(NamedTuple):
+    edition: int
     first_item: int
     """Positions count from the start of this item."""
     gap: Gap
@@ -43,10 +44,11 @@ class Board:
         value = self._store.redis.hget(self._keys[0], "posting")
         if value is None:
             return None
-        first_item, gap, depth, tight, ((symbols, *columns), support, growth), slices = codec.decode("count", value)
+        edition, first_item, gap, depth, tight, plain_job, slices = codec.decode("count", value)
+        (symbols, *columns), support, growth = plain_job
         growth = growth and Growth(Thresholds(*growth[0]), *growth[1:])
         job = Job(Request(_numbered(symbols, vocabulary), *columns), support, growth)
-        return Posting(first_item, Gap(*gap), depth, tight, job, list(map(Slice._make, slices)))
+        return Posting(edition, first_item, Gap(*gap), depth, tight, job, list(map(Slice._make, slices)))
 
     def is_open(self) -> bool:
         return bool(self._store.redis.exists(self._keys[0]))

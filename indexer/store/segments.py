@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from indexer.base.arrays import Array, bounds_of
+from indexer.base.arrays import UNKNOWN, Array, bounds_of
 from indexer.corpus.encoding import Encoded
 from indexer.corpus.originals import Page
 from indexer.corpus.vocabulary import Vocabulary
@@ -26,6 +27,14 @@ StoredPage = tuple[int, bytes]
 """A number of items, and their batch as stored."""
 
 
+class PlacedPage(NamedTuple):
+    """The stored batch of a segment's items from `first` up to `stop`."""
+
+    first: int
+    stop: int
+    stored: bytes
+
+
 @dataclass(frozen=True)
 class Segment:
     encoded: Encoded
@@ -43,10 +52,9 @@ class Segment:
     def build(cls, kind: Kind, batch: Batch, arrivals: Array, stored: bytes | None = None) -> "Segment":
         """`stored` is the batch's encoding, if that is at hand."""
         encoded = encode(kind, batch.contents)
-        lists = pair_lists.build(encoded.ids, bounds_of(encoded.lengths), len(encoded.symbols))
         return cls(
             encoded,
-            lists,
+            _pairs_of(encoded),
             batch.keys,
             batch.times_or(arrivals),
             arrivals,
@@ -70,25 +78,36 @@ class Segment:
             _joined([page for part in parts for page in part.pages]),
         )
 
-    def without_first(self, kind: Kind, count: int) -> "Segment":
-        """The same without its first items, their text and the symbols that only they used."""
-        parts, first = [], 0
-        for items, stored in self.pages:
-            skip = max(0, count - first)
-            if skip < items:
-                batch, arrivals = (decode_batch(stored).part(skip, items), self.arrivals[first + skip : first + items])
-                parts.append(Segment.build(kind, batch, arrivals, None if skip else stored))
-            first += items
-        return Segment.merged(parts)
+    def without_first(self, count: int) -> "Segment":
+        """The same without its first items, their text and the symbols that only they used.
+
+        The others keep their symbols, whichever rules made them.
+        """
+        symbols, ids, lengths = self.encoded
+        ids, lengths = ids[lengths[:count].sum() :], lengths[count:]
+        used = np.unique(ids[ids != UNKNOWN])
+        table = np.full(len(symbols) + 1, UNKNOWN, np.int32)
+        table[used] = np.arange(len(used))
+        encoded = Encoded([symbols[symbol] for symbol in used.tolist()], table.take(ids), lengths)
+        pages = []
+        for first, stop, stored in self.placed_pages():
+            if first >= count:
+                pages.append((stop - first, stored))
+            elif stop > count:
+                pages.append((stop - count, encode_batch(decode_batch(stored).part(count - first, stop - first))))
+        return Segment(encoded, _pairs_of(encoded), self.keys[count:], self.times[count:], self.arrivals[count:], pages)
+
+    def placed_pages(self) -> list[PlacedPage]:
+        firsts = bounds_of(np.array([items for items, _ in self.pages])).tolist()
+        return [
+            PlacedPage(first, first + items, stored) for first, (items, stored) in zip(firsts, self.pages, strict=False)
+        ]
 
     def add_to(self, engine: Engine, skip: int) -> None:
         """Add all but the first `skip` items."""
         symbols, ids, lengths = self.encoded
-        firsts = bounds_of(np.array([items for items, _ in self.pages])).tolist()
         pages: list[tuple[int, Page]] = [
-            (first - skip, partial(decode_batch, stored))
-            for first, (items, stored) in zip(firsts, self.pages, strict=False)
-            if first + items > skip
+            (first - skip, partial(decode_batch, stored)) for first, stop, stored in self.placed_pages() if stop > skip
         ]
         encoded = Encoded(symbols, ids[lengths[:skip].sum() :], lengths[skip:])
         size = sum(len(stored) for _, stored in self.pages)
@@ -124,6 +143,10 @@ class Segment:
             plain["arrivals"],
             pages,
         )
+
+
+def _pairs_of(encoded: Encoded) -> PairLists:
+    return pair_lists.build(encoded.ids, bounds_of(encoded.lengths), len(encoded.symbols))
 
 
 def _joined(pages: list[StoredPage]) -> list[StoredPage]:

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from redis import OutOfMemoryError
 
 from indexer.base import limits
 from indexer.base.errors import InputError, StorageError, UnknownStreamError
+from indexer.model.kinds import Kind, kind_named
 from indexer.store import codec, keys
 from indexer.store.connection import Store, seconds
 from indexer.store.keys import StreamKeys
@@ -73,6 +74,11 @@ class State:
         return settings
 
     @cached_property
+    def kind(self) -> Kind:
+        """With the rules of this release, which may not be the stream's."""
+        return kind_named(**self.settings)
+
+    @cached_property
     def manifest(self) -> Manifest:
         return Manifest.decode(self.fields[b"manifest"])
 
@@ -98,6 +104,16 @@ class State:
         return float(self.fields[b"keep_seconds"]) or None
 
     @property
+    def needs_reindexing(self) -> bool:
+        return self.manifest.rules < self.kind.rules or bool(self.manifest.outdated)
+
+    @property
+    def items_to_reindex(self) -> int:
+        manifest = self.manifest
+        segments = manifest.segments if manifest.rules < self.kind.rules else manifest.outdated
+        return sum(segment.stop_item - max(segment.first_item, manifest.first_item) for segment in segments)
+
+    @property
     def has_expired_items(self) -> bool:
         manifest = self.manifest
         if self.keep_items and manifest.items - manifest.first_item > self.keep_items:
@@ -113,7 +129,7 @@ def new_state(settings: dict[str, Any]) -> dict[bytes, bytes]:
     counters = (b"acknowledged", b"backlog", b"revision", b"symbols", b"keep_items", b"keep_seconds")
     return dict.fromkeys(counters, b"0") | {
         b"settings": codec.encode("settings", settings),
-        b"manifest": Manifest().encode(),
+        b"manifest": Manifest(kind_named(**settings).rules).encode(),
     }
 
 
@@ -168,6 +184,17 @@ class StoredStream:
             raise self.dropped()
         return State(fields, seconds(now))
 
+    def state_to_work_on(self) -> State:
+        """A worker may neither read nor write the symbols of rules that it does not know."""
+        state = self.state()
+        if state.manifest.rules > state.kind.rules:
+            raise StorageError(
+                f"The stream {self.name!r} is indexed by version {state.manifest.rules} of the rules for "
+                f"{state.kind.name}, and a worker has only version {state.kind.rules}. "
+                "Upgrade pattern-indexer on every worker."
+            )
+        return state
+
     def configure(self, retention: dict[str, float]) -> None:
         fields = [part for field in retention.items() for part in field]
         if not self.store.script("configure", [self.keys.state, self.keys.answers], *fields):
@@ -190,11 +217,9 @@ class StoredStream:
 
     def _close_to_earlier_workers(self) -> None:
         """They would set aside a batch of this format. Once the manifest has it too, they can commit nothing."""
-        while not self._is_closed_to_earlier_workers:
-            state = self.state()
-            self._is_closed_to_earlier_workers = not codec.is_of_earlier_format(state.fields[b"manifest"]) or bool(
-                self.commit(state, Commit(state.manifest, {}, {}, 0))
-            )
+        if not self._is_closed_to_earlier_workers and codec.is_of_earlier_format(self.state().fields[b"manifest"]):
+            self._amend(lambda manifest: manifest)
+        self._is_closed_to_earlier_workers = True
 
     def offsets(self) -> dict[str, bytes]:
         """The saved offset of each source."""
@@ -244,14 +269,10 @@ class StoredStream:
         removed = {segment.id for segment in read.manifest.segments} - {segment.id for segment in manifest.segments}
         won = self.store.script(
             "commit",
-            [own.state, own.log, own.segments, own.set_aside, own.tracked, keys.BACKLOG],
+            [own.state, own.log, own.segments, own.set_aside, own.tracked, keys.BACKLOG, own.answers],
             *(read.revision, stored, manifest.through, -commit.freed, manifest.symbols),
-            *(
-                int(manifest.first_item > read.manifest.first_item),
-                len(commit.added),
-                len(removed),
-                len(commit.set_aside),
-            ),
+            *(int(manifest.first_item > read.manifest.first_item), manifest.edition),
+            *(len(commit.added), len(removed), len(commit.set_aside)),
             *(field for segment in commit.added.items() for field in segment),
             *removed,
             *(field for batch in commit.set_aside.items() for field in batch),
@@ -262,31 +283,41 @@ class StoredStream:
             else None
         )
 
+    def _amend(self, change: Callable[[Manifest], Manifest]) -> None:
+        """Change the manifest alone, whatever else is committed meanwhile."""
+        while True:
+            state = self.state()
+            if self.commit(state, Commit(change(state.manifest), {}, {}, 0)):
+                return
+
     def set_aside(self) -> dict[str, bytes]:
         return {entry.decode(): value for entry, value in self.store.redis.hgetall(self.keys.set_aside).items()}
 
     def clear_set_aside(self, entry: str) -> None:
-        while True:
-            state = self.state()
-            others = tuple(batch for batch in state.manifest.set_aside if batch.entry != entry)
-            if self.commit(state, Commit(replace(state.manifest, set_aside=others), {}, {}, 0)):
-                break
+        self._amend(lambda old: replace(old, set_aside=tuple(batch for batch in old.set_aside if batch.entry != entry)))
         self.store.redis.pipeline(transaction=False).hdel(self.keys.set_aside, entry).delete(
             self.keys.answers
         ).execute()
 
+    def clear_unindexed(self, discard: bool) -> None:
+        """Have the items that could not be indexed again tried once more, or else leave them without symbols."""
+        self._amend(lambda old: replace(old, unindexed=()) if discard else old.retrying_unindexed())
+        self.store.redis.delete(self.keys.answers)
+
     def forget_old_batch_ids(self) -> None:
         self.store.script("forget_senders", [self.keys.senders, self.keys.sender_expiry])
 
-    def tracked(self, gap: str) -> Any:
+    def tracked(self, gap: str, edition: int) -> Any:
+        """None if there is none of this edition. A worker of format 1 stores its own without a look at the stream's."""
         value = self.store.redis.hget(self.keys.tracked, gap)
-        return None if value is None else codec.decode("Nettree state", value)
+        plain = None if value is None else codec.decode("Nettree state", value)
+        return plain if plain and plain["edition"] == edition else None
 
-    def save_tracked(self, gap: str, plain: Any, still_tracked: Sequence[str]) -> None:
+    def save_tracked(self, gap: str, edition: int, plain: Any, still_tracked: Sequence[str]) -> None:
         """Store a gap's state. Past the budget for tracked patterns, other gaps' states make room."""
-        value, redis = codec.encode("Nettree state", plain), self.store.redis
+        value, redis = codec.encode("Nettree state", plain | {"edition": edition}), self.store.redis
         others = [name.decode() for name in redis.hkeys(self.keys.tracked) if name.decode() != gap]
         full = len(value) + sum(redis.hstrlen(self.keys.tracked, name) for name in others) > limits.tracked_memory()
         removed = [name for name in others if full and name not in still_tracked]
         with suppress(OutOfMemoryError):  # it is only a cache
-            self.store.script("save_tracked", [self.keys.state, self.keys.tracked], gap, value, *removed)
+            self.store.script("save_tracked", [self.keys.state, self.keys.tracked], edition, gap, value, *removed)

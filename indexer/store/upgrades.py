@@ -23,6 +23,16 @@ def _batch_from_1(batch: Plain) -> Plain:
     return batch | {"fields": {}, "sources": [(None, len(batch["contents"]))], "steps": {}}
 
 
+def _manifest_from_1(manifest: Plain) -> Plain:
+    """Every kind had its first rules, and no stream had been indexed again."""
+    segments = [[*segment, False] for segment in manifest["segments"]]
+    return manifest | {"segments": segments, "rules": 1, "edition": 0, "unindexed": []}
+
+
+def _nettree_state_from_1(state: Plain) -> Plain:
+    return state | {"edition": 0}
+
+
 def _checkpoint_from_1(checkpoint: Plain) -> Plain:
     return checkpoint
 
@@ -39,9 +49,9 @@ UPGRADES: dict[int, dict[str, Callable[[Any], Any]]] = {
         "settings": _unchanged,
         "batch": _batch_from_1,
         "segment": _unchanged,  # its pages are batches, each with a version of its own
-        "manifest": _unchanged,
+        "manifest": _manifest_from_1,
         "checkpoint": _checkpoint_from_1,
-        "Nettree state": _unchanged,
+        "Nettree state": _nettree_state_from_1,
         "export": _unchanged,  # frame by frame; the values in the frames have versions of their own
         "answer": _refused,
         "count": _refused,

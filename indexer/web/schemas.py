@@ -88,6 +88,7 @@ SCHEMAS: dict[str, Schema] = {
         kind=TEXT,
         items=COUNT | {"description": "Indexed and kept."},
         pending=COUNT | {"description": "Acknowledged and not yet indexed."},
+        reindexing=COUNT | {"description": "Still to be indexed again, after an upgrade."},
         acknowledged=COUNT,
         rate=_or_null(NUMBER) | {"description": "Items a second of late. Null at the first look."},
         lag=NUMBER | {"description": "Seconds for which the oldest pending item has waited."},

@@ -16,16 +16,13 @@ from indexer.gaps import counting
 from indexer.model.queries import Patterns, Phrases
 from indexer.store import jobs, roster
 from indexer.store.boards import Board
-from indexer.store.connection import Store
-from indexer.store.roster import WorkerInfo
 from indexer.store.segments import Segment
-from indexer.store.streams import StoredStream
 from indexer.store.tickets import Ticket, cached_answer
 from tests.service.running import RunningService
+from tests.service.stepping import OnePeer, load, with_a_hook, work_on
 from tests.support import spelt
 from workers.crew import Coordinator, help_with
 from workers.held import HeldStreams
-from workers.indexing import Indexing
 from workers.jobs import Jobs
 from workers.presence import Presence
 
@@ -34,31 +31,6 @@ from workers.presence import Presence
 def client(tmp_path_factory):
     with RunningService(tmp_path_factory.mktemp("bare"), "--workers", "0") as running:
         yield running.client
-
-
-def work_on(stored):
-    indexing = Indexing(stored, Run(), lambda segment, first_item: None)
-    indexing.catch_up()
-    indexing.tidy()
-
-
-def load(stored):
-    return HeldStreams().current(stored, stored.state(), Run())
-
-
-def with_a_hook(client, name, hook):
-    """The stream on a connection of its own, which calls `hook` before and after each command."""
-    store = Store(client.store.address)
-    execute = store.redis.execute_command
-
-    def hooked(*command, **options):
-        hook()
-        reply = execute(*command, **options)
-        hook()
-        return reply
-
-    store.redis.execute_command = hooked
-    return StoredStream(store, name, client.stream(name).stored.id)
 
 
 @pytest.mark.parametrize("fault", ["crash", "rival"])
@@ -188,11 +160,6 @@ def test_a_killed_worker_leaves_nothing_that_does_not_expire(client):
     SimpleWorker([jobs.queue_of(store, "killed")], connection=store.redis).register_birth()
     roster.forget(store, "killed")
     assert [key for key in store.redis.keys("rq:*") if store.redis.ttl(key) == -1] == []
-
-
-class OnePeer:
-    def free_peers(self, stream_id):
-        return [WorkerInfo("peer", 0, "elsewhere", 1, "", 0)]
 
 
 @pytest.mark.parametrize("helper", ["counts", "dies with a slice", "never comes"])
