@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from indexer.base.run import Run
-from indexer.gaps.counting import Counter, Counts, Job, Slice
+from indexer.gaps.counting import Assignment, Counter, Counts, Slice
 from indexer.store import jobs
 from indexer.store.boards import Board, Posting
 from workers.held import HeldStream
@@ -24,17 +24,17 @@ class Coordinator:
     def size(self) -> int:
         return len(self._presence.free_peers(self._stream.id))
 
-    def count(self, counter: Counter, job: Job, slices: list[Slice]) -> list[Counts]:
+    def count(self, counter: Counter, assignment: Assignment, slices: list[Slice]) -> list[Counts]:
         stream, vocabulary = self._stream, counter.corpus.vocabulary
         board, slowest = Board(stream.store), 0.0
         done: dict[int, list[Counts]] = {}
-        board.post(Posting(*self._origin, counter.gap, counter.depth, counter.tight, job, slices), vocabulary)
+        board.post(Posting(*self._origin, counter.gap, counter.depth, counter.tight, assignment, slices), vocabulary)
         try:
             for peer in self._presence.free_peers(stream.id):
                 jobs.enqueue(stream.store, peer.name, jobs.HELP, stream.name, stream.id, board.token)
             while 0 <= (index := board.claim()) < len(slices):
                 started = time.monotonic()
-                done[index] = counter.count_slice(job, slices[index])
+                done[index] = counter.count_slice(assignment, slices[index])
                 slowest = max(slowest, time.monotonic() - started)
             late = time.monotonic() + slowest + _GRACE_SECONDS
             while len(done) < len(slices):
@@ -43,7 +43,7 @@ class Coordinator:
                     done.setdefault(*handed_in)
                 elif time.monotonic() > late:
                     index = min(set(range(len(slices))) - done.keys())
-                    done[index] = counter.count_slice(job, slices[index])
+                    done[index] = counter.count_slice(assignment, slices[index])
         finally:
             board.close()
         return [counts for index in sorted(done) for counts in done[index]]
@@ -61,4 +61,4 @@ def help_with(board: Board, load: Callable[[], HeldStream], run: Run) -> None:
     whole = posting.slices[0].start, posting.slices[-1].stop
     counter, index = Counter(corpus, posting.gap, posting.depth, posting.tight, run, *whole), board.claim()
     while 0 <= index < len(posting.slices):
-        index = board.hand_in(index, counter.count_slice(posting.job, posting.slices[index]), corpus.vocabulary)
+        index = board.hand_in(index, counter.count_slice(posting.assignment, posting.slices[index]), corpus.vocabulary)

@@ -31,7 +31,7 @@ class Counts(NamedTuple):
     """By row, the exact supports that are too large for a float64."""
 
 
-class Job(NamedTuple):
+class Assignment(NamedTuple):
     """What to count."""
 
     request: Request
@@ -42,7 +42,7 @@ class Job(NamedTuple):
 
 
 class Slice(NamedTuple):
-    """A part of a job: some of its rows, over some positions."""
+    """A part of an assignment: some of its rows, over some positions."""
 
     start: int
     stop: int
@@ -56,7 +56,7 @@ class Crew(Protocol):
     def size(self) -> int:
         """How many are free now."""
 
-    def count(self, counter: "Counter", job: Job, slices: list[Slice]) -> list[Counts]:
+    def count(self, counter: "Counter", assignment: Assignment, slices: list[Slice]) -> list[Counts]:
         """The outcome of `counter.count_slice` for every slice, whoever computes it."""
 
 
@@ -81,14 +81,14 @@ class Counter:
         for start in range(self.start, self.stop, self._piece_symbols):
             yield self._piece(start, min(start + self._piece_symbols, self.stop))
 
-    def count(self, job: Job, crew: Crew | None = None) -> Iterator[Counts]:
+    def count(self, assignment: Assignment, crew: Crew | None = None) -> Iterator[Counts]:
         """Counts that add up to the range's."""
         start = self.start
         while start < self.stop:
             stop = min(start + self._piece_symbols, self.stop)
             try:
                 yield from self._count(
-                    start, stop, job if stop - start == self.stop else job._replace(growth=None), crew
+                    start, stop, assignment if stop - start == self.stop else assignment._replace(growth=None), crew
                 )
             except sparse.PieceTooLargeError:
                 if stop - start <= self.gap.span(self.depth) // 4 + 1:
@@ -101,13 +101,15 @@ class Counter:
             self.scanned += stop - start
             start = stop
 
-    def count_slice(self, job: Job, part: Slice) -> list[Counts]:
+    def count_slice(self, assignment: Assignment, part: Slice) -> list[Counts]:
         counter = self
         if (part.start, part.stop) != (self.start, self.stop):
             counter = Counter(self.corpus, self.gap, self.depth, self.tight, self.run, part.start, part.stop)
         scanned = counter.scanned
-        counted = list(counter.count(job._replace(request=job.request.rows(slice(part.first_row, part.stop_row)))))
-        counter.scanned = scanned  # the whole job's pass is counted once
+        counted = list(
+            counter.count(assignment._replace(request=assignment.request.rows(slice(part.first_row, part.stop_row))))
+        )
+        counter.scanned = scanned  # the whole assignment's pass is counted once
         for extensions, _ in counted:
             extensions.parents[extensions.parents >= 0] += part.first_row
         return counted
@@ -121,9 +123,9 @@ class Counter:
         self._only_piece = piece if is_only else None
         return piece
 
-    def _count(self, start: int, stop: int, job: Job, crew: Crew | None) -> list[Counts]:
+    def _count(self, start: int, stop: int, assignment: Assignment, crew: Crew | None) -> list[Counts]:
         """Count one piece in whichever way is estimated to be quicker."""
-        piece, (request, typical_support, growth) = self._piece(start, stop), job
+        piece, (request, typical_support, growth) = self._piece(start, stop), assignment
         memory, per_pattern, plan = limits.search_memory() // 2, dense.cost_per_pattern(piece), None
         if not growth or growth.typical_nodes * sparse.node_cost(piece) > per_pattern:
             budget = sparse.cost(piece, request)
@@ -142,7 +144,7 @@ class Counter:
             else:
                 cuts = np.linspace(start, stop, parts + 1).astype(int).tolist()
                 slices = [Slice(cuts[i], cuts[i + 1], 0, len(request.lengths)) for i in range(parts)]
-            return crew.count(self, job._replace(growth=growth), slices)
+            return crew.count(self, assignment._replace(growth=growth), slices)
 
         counted = (
             [dense.count(piece, plan, self.run)] if plan else sparse.count(piece, request, self.run, memory, growth)

@@ -12,7 +12,7 @@ import numpy as np
 from indexer.base.arrays import Array, bounds_of, even_cuts, ranges
 from indexer.base.compiled import kernel
 from indexer.base.run import Run
-from indexer.gaps.dense_kernel import FLOAT32_EXACT_BELOW, LANES, Halves, Scratch, Shape, count_blocks
+from indexer.gaps.dense_kernel import FLOAT32_EXACT_BELOW, LANES, Geometry, Halves, Scratch, count_blocks
 from indexer.gaps.piece import Extensions, Piece, Request
 
 _MAX_ALPHABET = 255
@@ -90,7 +90,7 @@ def count(piece: Piece, plan: Plan, run: Run) -> Extensions:
         except IndexError:
             sums, scratch = np.zeros((len(plan.rows), columns)), _scratch(plan, alphabet, columns, halo)
         span = halo + cut[0] * block, halo + cut[1] * block
-        count_blocks(codes, span, Shape(block, halo, alphabet, *piece.gap), plan.halves, run.stop, scratch, sums)
+        count_blocks(codes, span, Geometry(block, halo, alphabet, *piece.gap), plan.halves, run.stop, scratch, sums)
         idle.append((sums, scratch))
 
     run.map(count_range, even_cuts(np.ones(-(-size // block)), parts), brief=parts == 1)

@@ -28,7 +28,7 @@ class Halves(NamedTuple):
     """The tails in order of c, in which they meet their heads while those are in cache."""
 
 
-class Shape(NamedTuple):
+class Geometry(NamedTuple):
     block: int
     halo: int
     alphabet: int
@@ -54,19 +54,19 @@ class Scratch(NamedTuple):
 
 @kernel
 def count_blocks(
-    codes: Array, span: tuple[int, int], shape: Shape, halves: Halves, stop: Array, scratch: Scratch, sums: Array
+    codes: Array, span: tuple[int, int], geometry: Geometry, halves: Halves, stop: Array, scratch: Scratch, sums: Array
 ) -> None:
     """Add to `sums` the occurrences whose middle symbol lies in `span`."""
     columns, vectors = sums.shape[1], scratch.vectors
     for i in range(scratch.forward.shape[1]):
         scratch.forward[0, i] = 1
-    for start in range(span[0], span[1], shape.block):
+    for start in range(span[0], span[1], geometry.block):
         if stop[0]:
             return
-        for i in range(shape.block + shape.halo):
-            scratch.mirrored[i] = codes[start + shape.block - 1 - i]
-        used = _build_heads(halves.heads, shape, scratch)
-        _build_tails(codes[start:], halves.tails, shape, scratch, used)
+        for i in range(geometry.block + geometry.halo):
+            scratch.mirrored[i] = codes[start + geometry.block - 1 - i]
+        used = _build_heads(halves.heads, geometry, scratch)
+        _build_tails(codes[start:], halves.tails, geometry, scratch, used)
         for tail in halves.by_middle:
             size, stop_row = _padded(scratch.held[halves.tails[tail, 2]]), halves.tail_bounds[tail + 1]
             for row in range(halves.tail_bounds[tail], stop_row if size else 0, 2):
@@ -84,12 +84,12 @@ def _padded(size: int) -> int:
 
 
 @inlined
-def _build_heads(heads: Array, shape: Shape, scratch: Scratch) -> int:
+def _build_heads(heads: Array, geometry: Geometry, scratch: Scratch) -> int:
     """Fill the start of `vectors`, and return how much of it is used."""
     codes, places, held, stack = scratch.mirrored, scratch.places, scratch.held, scratch.forward
     for symbol in range(len(held)):
         held[symbol] = 0
-    for i in range(shape.block):
+    for i in range(geometry.block):
         symbol = codes[i] >> 1
         places[symbol, held[symbol]] = i
         held[symbol] += 1
@@ -97,9 +97,16 @@ def _build_heads(heads: Array, shape: Shape, scratch: Scratch) -> int:
     for index in range(len(heads)):
         length, shared, middle = heads[index, :3]
         for level in range(shared, length):
-            code, size = 2 * heads[index, 3 + level], shape.block + (len(stack) - level - 2) * (shape.most + 1)
+            code, size = 2 * heads[index, 3 + level], geometry.block + (len(stack) - level - 2) * (geometry.most + 1)
             _spread(
-                stack[level], codes, code, code + 1, shape.least, shape.most, scratch.spare, stack[level + 1, :size]
+                stack[level],
+                codes,
+                code,
+                code + 1,
+                geometry.least,
+                geometry.most,
+                scratch.spare,
+                stack[level + 1, :size],
             )
         _gather(stack[length], places[middle, : held[middle]], scratch.vectors[used : used + _padded(held[middle])])
         scratch.head_starts[index], used = used, used + _padded(held[middle])
@@ -107,22 +114,25 @@ def _build_heads(heads: Array, shape: Shape, scratch: Scratch) -> int:
 
 
 @inlined
-def _build_tails(codes: Array, tails: Array, shape: Shape, scratch: Scratch, used: int) -> None:
+def _build_tails(codes: Array, tails: Array, geometry: Geometry, scratch: Scratch, used: int) -> None:
     """Fill `vectors` from `used` on, for each tail and each last symbol, which must lie on a fresh position."""
     places, held, stack, ones = scratch.places, scratch.held, scratch.backward, scratch.forward[0]
-    for symbol in range(shape.alphabet):
+    for symbol in range(geometry.alphabet):
         for i in range(held[symbol]):
-            places[symbol, i] = shape.block - 1 - places[symbol, i]
-        out = stack[0, symbol, : shape.block + shape.halo - shape.most - 1]
-        _spread(ones, codes, 2 * symbol, 2 * symbol, shape.least, shape.most, scratch.spare, out)
+            places[symbol, i] = geometry.block - 1 - places[symbol, i]
+        out = stack[0, symbol, : geometry.block + geometry.halo - geometry.most - 1]
+        _spread(ones, codes, 2 * symbol, 2 * symbol, geometry.least, geometry.most, scratch.spare, out)
     for index in range(len(tails)):
         length, shared, middle = tails[index, :3]
         scratch.tail_starts[index], padded = used, _padded(held[middle])
         for last in range(stack.shape[1]):
             for level in range(shared, length):
-                code, size = 2 * tails[index, 3 + level], shape.block + shape.halo - (level + 2) * (shape.most + 1)
+                code, size = (
+                    2 * tails[index, 3 + level],
+                    geometry.block + geometry.halo - (level + 2) * (geometry.most + 1),
+                )
                 out = stack[level + 1, last, :size]
-                _spread(stack[level, last], codes, code, code + 1, shape.least, shape.most, scratch.spare, out)
+                _spread(stack[level, last], codes, code, code + 1, geometry.least, geometry.most, scratch.spare, out)
             _gather(stack[length, last], places[middle, : held[middle]], scratch.vectors[used : used + padded])
             used += padded
 

@@ -13,7 +13,7 @@ from indexer.base.errors import LimitError
 from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.layout import lay_out
-from indexer.gaps.counting import Counter, Crew, Job, reachable_depth
+from indexer.gaps.counting import Assignment, Counter, Crew, reachable_depth
 from indexer.gaps.forecast import TooManyPatternsError
 from indexer.gaps.frequent import find_frequent, maximal_among
 from indexer.gaps.nettree import nettrees
@@ -91,7 +91,7 @@ class GapMiner:
             request = Request(
                 pattern[None, :-1].copy(), np.array([length - 1], np.int32), frequencies.sum(keepdims=True)
             )
-            for extensions, wide in counter.count(Job(request, math.inf)):
+            for extensions, wide in counter.count(Assignment(request, math.inf)):
                 for row in np.flatnonzero(extensions.symbols == pattern[-1]).tolist():
                     support += wide.get(row, int(extensions.supports[row]))
         return Counted(

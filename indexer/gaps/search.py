@@ -15,7 +15,7 @@ from indexer.gaps.offsets import count_offsets
 from indexer.gaps.sparse import Growth
 from indexer.gaps.thresholds import Thresholds, promise
 from indexer.gaps.tracked import PARTLY_EXTENDED, UNEXTENDED, Tracked
-from indexer.gaps.updates import catch_up, job_for
+from indexer.gaps.updates import assignment_for, catch_up
 
 _LOOSENESS_FOR_TIGHT_BOUNDS = 2
 """Tight bounds cost more to count. They are used once the loose bound overstates by this factor."""
@@ -106,9 +106,9 @@ class Search:
         self.run.progress = f"{first:,} patterns counted, now at length {tracked.lengths.values[nodes].max() + 1}"
         rows = min(_EXTENSIONS_AT_ONCE, self.limit // 4) if keep_all else max(self.limit - first, self.limit // 8)
         growth = Growth(thresholds, rows, keep_all, self.expect(thresholds)[0]) if thresholds and grow else None
-        nodes, job = job_for(tracked, nodes, self._counter, growth)
+        nodes, assignment = assignment_for(tracked, nodes, self._counter, growth)
         grown = []
-        for counts in self._counter.count(job, self._crew):
+        for counts in self._counter.count(assignment, self._crew):
             if counts.extensions.grown.any():
                 grown.append(counts)
             else:

@@ -7,7 +7,7 @@ import numpy as np
 from indexer.base.arrays import even_cuts
 from indexer.base.run import Run
 from indexer.gaps.piece import Extensions, Piece, Request
-from indexer.gaps.sparse_kernel import OUT_OF_NODES, Rules, Scratch, Stream, walk
+from indexer.gaps.sparse_kernel import OUT_OF_NODES, PieceArrays, Rules, Scratch, walk
 from indexer.gaps.thresholds import Thresholds
 
 _BYTES_PER_NODE = 16
@@ -51,12 +51,12 @@ def count(
     thresholds = growth.thresholds if growth else Thresholds(np.zeros(1), np.zeros(1))
     allowance, most_nodes = (growth.rows // len(cuts) + 1, growth.ceiling / node_cost(piece)) if growth else (0, 0.0)
     rules = Rules(*piece.gap, modulus, allowance, most_nodes, growth is None or growth.keep_all, *thresholds)
-    stream = Stream(piece.codes, *piece.roots, *piece.room)
+    arrays = PieceArrays(piece.codes, *piece.roots, *piece.room)
     depth = max(request.symbols.shape[1], thresholds.depth - 1)
     capacity = min(depth * len(piece), memory // (_BYTES_PER_NODE * run.threads()))
     # Integers add faster, where they cannot overflow. Floats lose only precision, which the caller repairs.
     whole = piece.codes.itemsize == 2 and (modulus or len(piece) * piece.gap.width**depth < 1 << 63)
-    stream = stream if whole else stream._replace(codes=piece.codes.astype(np.uint32, copy=False))
+    arrays = arrays if whole else arrays._replace(codes=piece.codes.astype(np.uint32, copy=False))
     idle: list[Scratch] = []
 
     def count_rows(cut: tuple[int, int]) -> Extensions:
@@ -67,7 +67,7 @@ def count(
             except IndexError:
                 scratch = Scratch.sized(len(piece), piece.alphabet, depth, capacity, np.int64 if whole else np.float64)
             out = Extensions.blank(rows, piece.bounded_to)
-            written = walk(stream, request.symbols, request.lengths, cut, rules, run.stop, scratch, out)
+            written = walk(arrays, request.symbols, request.lengths, cut, rules, run.stop, scratch, out)
             if written == OUT_OF_NODES:
                 raise PieceTooLargeError
             if written >= 0:

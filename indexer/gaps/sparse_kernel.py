@@ -17,7 +17,7 @@ _LOW, _HIGH, _LENGTH, _ROW, _LAST_ROW, _SOURCE, _SYMBOL = range(7)
 the extension that it grew from (or -1), and its last symbol."""
 
 
-class Stream(NamedTuple):
+class PieceArrays(NamedTuple):
     """See `Piece`."""
 
     codes: Array
@@ -73,7 +73,7 @@ class Scratch(NamedTuple):
 
 @kernel
 def walk(
-    stream: Stream,
+    piece: PieceArrays,
     patterns: Array,
     lengths: Array,
     cut: tuple[int, int],
@@ -92,7 +92,7 @@ def walk(
     written, pending, next_row = int64(0), int64(0), cut[0]
     while (pending or next_row < cut[1]) and not stop[0]:
         if not pending:
-            next_row, pending = _start_at_root(stream, patterns, next_row, cut[1], scratch), 1
+            next_row, pending = _start_at_root(piece, patterns, next_row, cut[1], scratch), 1
             if next_row < 0:
                 return OUT_OF_NODES
         pending -= 1
@@ -101,15 +101,15 @@ def walk(
         if source >= 0 and written >= rules.allowance:
             continue
         nodes, paths = scratch.nodes[low : frame[_HIGH]], scratch.paths[low : frame[_HIGH]]
-        crowded = len(nodes) * width > 2 * len(stream.codes)  # windows overlap a lot
+        crowded = len(nodes) * width > 2 * len(piece.codes)  # windows overlap a lot
         size = _cover(nodes, paths, rules, stop, scratch) if tight or crowded else -1
         wanted, kinds = source >= 0 or lengths[row] == length, 0
         if narrow and width == 1:
-            kinds = _step(stream.codes, nodes, rules.least + 1, scratch)
+            kinds = _step(piece.codes, nodes, rules.least + 1, scratch)
         elif narrow or wanted:
             tallied = (scratch.cover[:size], scratch.reach[:size]) if size >= 0 else (nodes, paths)
             gap = (-1, -1) if size >= 0 else (rules.least, rules.most)
-            kinds = _tally(stream.codes, tallied[0], tallied[1], gap, rules.modulus, scratch.sums, scratch.touched)
+            kinds = _tally(piece.codes, tallied[0], tallied[1], gap, rules.modulus, scratch.sums, scratch.touched)
 
         if wanted:
             parent, first = ~source if source >= 0 else row, written
@@ -117,13 +117,13 @@ def walk(
             if written < 0:
                 return OUT_OF_ROWS
             if tight:
-                _write_bounds(stream, scratch, size, length, out, first, written)
+                _write_bounds(piece, scratch, size, length, out, first, written)
             if source >= 0:
                 out.grown[source] = True
             else:
                 row += 1
             if rules.allowance:
-                written, pending = _push_viable(stream, rules, length + 1, out, first, written, frames, pending)
+                written, pending = _push_viable(piece, rules, length + 1, out, first, written, frames, pending)
         while row < last_row:
             child = frames[pending]
             child[_ROW], child[_SOURCE], child[_SYMBOL] = row, -1, patterns[row, length]
@@ -134,10 +134,10 @@ def walk(
         if pending > first_child:
             children = frames[first_child:pending]
             if narrow:
-                _bound_by_tally(stream, scratch, width * len(nodes), children)
+                _bound_by_tally(piece, scratch, width * len(nodes), children)
             else:
                 size = _cover(nodes, paths, rules, stop, scratch) if size < 0 else size
-                _count_covered(stream.codes, scratch, size, children)
+                _count_covered(piece.codes, scratch, size, children)
             placed = _place_children(scratch, children, low, length + 1)
             if placed < 0:
                 return OUT_OF_NODES
@@ -146,7 +146,7 @@ def walk(
             elif width == 1:
                 _deal(scratch, len(nodes), False)
             else:
-                _deal_pairs(stream.codes, nodes, paths, rules.least + 1, scratch)
+                _deal_pairs(piece.codes, nodes, paths, rules.least + 1, scratch)
             _close_children(scratch, children[:placed])
             pending = first_child + placed
         for code in scratch.touched[:kinds]:
@@ -157,10 +157,10 @@ def walk(
 
 
 @inlined
-def _start_at_root(stream: Stream, patterns: Array, row: int, stop: int, scratch: Scratch) -> int:
+def _start_at_root(piece: PieceArrays, patterns: Array, row: int, stop: int, scratch: Scratch) -> int:
     """Make the first frame that of this row's first symbol. Returns the next row with another, or -1 if full."""
     symbol, frame = patterns[row, 0], scratch.frames[0]
-    roots = stream.roots[stream.root_bounds[symbol] : stream.root_bounds[symbol + 1]]
+    roots = piece.roots[piece.root_bounds[symbol] : piece.root_bounds[symbol + 1]]
     if len(roots) >= len(scratch.nodes):
         return -1
     for i in range(len(roots)):
@@ -227,7 +227,7 @@ def _write_extensions(scratch: Scratch, kinds: int, parent: int, out: Extensions
 
 @inlined
 def _write_bounds(
-    stream: Stream, scratch: Scratch, size: int, length: int, out: Extensions, first: int, stop: int
+    piece: PieceArrays, scratch: Scratch, size: int, length: int, out: Extensions, first: int, stop: int
 ) -> None:
     for row in range(first, stop):
         scratch.rows[out.symbols[row]] = row
@@ -235,16 +235,16 @@ def _write_bounds(
             out.bounds[row, column] = 0
     for i in range(size):
         position = scratch.cover[i] & _POSITION
-        symbol, paths = stream.codes[position] >> 1, np.float64(scratch.reach[i])
+        symbol, paths = piece.codes[position] >> 1, np.float64(scratch.reach[i])
         if symbol != len(scratch.sizes) - 1:
-            bounds, ahead = out.bounds[scratch.rows[symbol], length:], stream.room[stream.room_rows[position]]
+            bounds, ahead = out.bounds[scratch.rows[symbol], length:], piece.room[piece.room_rows[position]]
             for more in range(len(bounds)):
                 bounds[more] += paths * ahead[more]
 
 
 @inlined
 def _push_viable(
-    stream: Stream, rules: Rules, length: int, out: Extensions, first: int, stop: int, frames: Array, pending: int
+    piece: PieceArrays, rules: Rules, length: int, out: Extensions, first: int, stop: int, frames: Array, pending: int
 ) -> tuple[int, int]:
     """Drop unwanted rows of `first:stop`, and add a frame for each to grow. Returns the rows and frames now."""
     kept = first
@@ -255,7 +255,7 @@ def _push_viable(
             out.symbols[kept], out.supports[kept] = symbol, support
             for column in range(out.bounds.shape[1]):
                 out.bounds[kept, column] = out.bounds[row, column]
-            thin = min(support, stream.root_bounds[symbol + 1] - stream.root_bounds[symbol]) < rules.most_nodes
+            thin = min(support, piece.root_bounds[symbol + 1] - piece.root_bounds[symbol]) < rules.most_nodes
             if viable and thin and support * (rules.most - rules.least + 1) < EXACT_BELOW:
                 child, pending = frames[pending], pending + 1
                 child[_ROW], child[_LAST_ROW], child[_SOURCE], child[_SYMBOL] = 0, 0, kept, symbol
@@ -365,11 +365,11 @@ def _step(codes: Array, nodes: Array, step: int, scratch: Scratch) -> int:
 
 
 @inlined
-def _bound_by_tally(stream: Stream, scratch: Scratch, reached: int, frames: Array) -> None:
+def _bound_by_tally(piece: PieceArrays, scratch: Scratch, reached: int, frames: Array) -> None:
     """A child has no more nodes than it has paths, than its symbol has positions, or than were reached."""
     for frame in frames:
         symbol = frame[_SYMBOL]
-        most = min(reached, stream.root_bounds[symbol + 1] - stream.root_bounds[symbol])
+        most = min(reached, piece.root_bounds[symbol + 1] - piece.root_bounds[symbol])
         scratch.sizes[symbol] = min(scratch.sums[2 * symbol] + scratch.sums[2 * symbol + 1], most)
 
 

@@ -5,19 +5,21 @@ import numpy as np
 from indexer.base.arrays import Array
 from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
-from indexer.gaps.counting import Counter, Counts, Crew, Job
+from indexer.gaps.counting import Assignment, Counter, Counts, Crew
 from indexer.gaps.offsets import count_offsets
 from indexer.gaps.ordering import request_for
 from indexer.gaps.sparse import Growth
 from indexer.gaps.tracked import ROOT, Tracked
 
 
-def job_for(tracked: Tracked, nodes: Array, counter: Counter, growth: Growth | None = None) -> tuple[Array, Job]:
-    """The job of counting these nodes' extensions, and the nodes in the order of its rows."""
+def assignment_for(
+    tracked: Tracked, nodes: Array, counter: Counter, growth: Growth | None = None
+) -> tuple[Array, Assignment]:
+    """The assignment of counting these nodes' extensions, and the nodes in the order of its rows."""
     alphabet = len(counter.corpus.vocabulary)
     nodes, request = request_for(tracked, nodes, alphabet)
     large = np.partition(tracked.supports.values[nodes], -len(nodes) // 16)[-len(nodes) // 16]
-    return nodes, Job(request, float(large) * counter.gap.width / alphabet / tracked.counted, growth)
+    return nodes, Assignment(request, float(large) * counter.gap.width / alphabet / tracked.counted, growth)
 
 
 def catch_up(tracked: Tracked, corpus: Corpus, run: Run, crew: Crew | None) -> int:
@@ -61,8 +63,8 @@ def _add_range(tracked: Tracked, counter: Counter, sign: int, crew: Crew | None)
 
     extended = np.flatnonzero(tracked.used.values)[1:]
     if len(extended):
-        nodes, job = job_for(tracked, extended, counter)
-        for counts in counter.count(job, crew):
+        nodes, assignment = assignment_for(tracked, extended, counter)
+        for counts in counter.count(assignment, crew):
             add(nodes, counts)
     for piece in counter.pieces():
         counter.run.tick()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from indexer.base.arrays import Array
 from indexer.corpus.vocabulary import Vocabulary
-from indexer.gaps.counting import Counts, Job, Slice
+from indexer.gaps.counting import Assignment, Counts, Slice
 from indexer.gaps.piece import Extensions, Request
 from indexer.gaps.sparse import Growth
 from indexer.gaps.thresholds import Thresholds
@@ -23,7 +23,7 @@ class Posting(NamedTuple):
     gap: Gap
     depth: int
     tight: bool
-    job: Job
+    assignment: Assignment
     slices: list[Slice]
 
 
@@ -33,9 +33,9 @@ class Board:
         self._keys = keys.board(self.token), keys.board_results(self.token)
 
     def post(self, posting: Posting, vocabulary: Vocabulary) -> None:
-        request = posting.job.request
-        job = posting.job._replace(request=request._replace(symbols=_spelt(request.symbols, vocabulary)))
-        value = codec.encode("count", posting._replace(job=job))
+        request = posting.assignment.request
+        assignment = posting.assignment._replace(request=request._replace(symbols=_spelt(request.symbols, vocabulary)))
+        value = codec.encode("count", posting._replace(assignment=assignment))
         self._store.redis.pipeline().hset(self._keys[0], "posting", value).expire(
             self._keys[0], _SECONDS_TO_KEEP
         ).execute()
@@ -47,8 +47,8 @@ class Board:
         edition, first_item, gap, depth, tight, plain_job, slices = codec.decode("count", value)
         (symbols, *columns), support, growth = plain_job
         growth = growth and Growth(Thresholds(*growth[0]), *growth[1:])
-        job = Job(Request(_numbered(symbols, vocabulary), *columns), support, growth)
-        return Posting(edition, first_item, Gap(*gap), depth, tight, job, list(map(Slice._make, slices)))
+        assignment = Assignment(Request(_numbered(symbols, vocabulary), *columns), support, growth)
+        return Posting(edition, first_item, Gap(*gap), depth, tight, assignment, list(map(Slice._make, slices)))
 
     def is_open(self) -> bool:
         return bool(self._store.redis.exists(self._keys[0]))
