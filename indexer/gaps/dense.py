@@ -19,6 +19,25 @@ _MAX_ALPHABET = 255
 _POSITIONS_PER_SYMBOL = 1024
 _LARGEST_BLOCK = 8192
 
+# Costs, in nanoseconds on one core, fitted to timings on one processor. They only choose between the dense and the
+# sparse way and say how far to share the work, so a poor fit costs time and never changes an answer.
+# To check them on another, compare `Plan.cost` with the time that `count` takes on one thread.
+_SET_UP = 150_000
+_SORT_POSITION = 4
+"""Listing a position under its symbol."""
+_LEAST_PER_PATTERN = 0.02
+"""For each position. It rules a plan out before the plan is made."""
+_GATHER = 0.25
+"""Copying a half's path count at one place of its middle symbol."""
+_SPREAD, _SPREAD_PER_DOUBLING = 0.03, 0.025
+"""Carrying one position's paths over the gap, and more for each doubling of the gap's width."""
+_DOT_TERM = 0.015
+"""One term of a dot product."""
+_DOT_SET_UP_TERMS = 8 * LANES
+"""Starting and ending a dot product costs as much as so many terms."""
+_FLOAT64_SLOWDOWN = 2
+"""Of spreads and dot products, since a vector holds half as many."""
+
 
 class Plan(NamedTuple):
     halves: Halves
@@ -34,7 +53,7 @@ def cost_per_pattern(piece: Piece) -> float:
     """Roughly the nanoseconds that one of many patterns takes; infinite if the dense way cannot serve."""
     if piece.bounded_to or piece.alphabet > _MAX_ALPHABET:
         return np.inf
-    return 0.015 * max(piece.alphabet, 4) * _padded_size(piece)
+    return _DOT_TERM * max(piece.alphabet, 4) * _padded_size(piece)
 
 
 def _padded_size(piece: Piece) -> int:
@@ -47,7 +66,7 @@ def plan(piece: Piece, request: Request, largest_support: float, budget: float, 
     size, bits = _padded_size(piece), alphabet.bit_length()
     if cost_per_pattern(piece) == np.inf or bits * (longest // 2 + 2) > 63:
         return None
-    if size * (4 + 0.02 * len(request.lengths)) + 150_000 > budget or 4 * size > memory:
+    if size * (_SORT_POSITION + _LEAST_PER_PATTERN * len(request.lengths)) + _SET_UP > budget or 4 * size > memory:
         return None
 
     keys = np.empty((2, len(request.lengths)), np.int64)
@@ -62,12 +81,13 @@ def plan(piece: Piece, request: Request, largest_support: float, budget: float, 
     block = int(min(_POSITIONS_PER_SYMBOL / max(float(shares @ shares), 1e-9), _LARGEST_BLOCK, size + LANES))
     block -= block % LANES
     narrow = float(gap.width) ** digits < FLOAT32_EXACT_BELOW and largest_support * block < 2.0**25
-    spread = (1 + gap.span(digits + 1) / block) * (0.03 + 0.025 * gap.width.bit_length())
+    spread = (1 + gap.span(digits + 1) / block) * (_SPREAD + _SPREAD_PER_DOUBLING * gap.width.bit_length())
     spreads = (heads[:, 0] - heads[:, 1]).sum() + alphabet * ((tails[:, 0] - tails[:, 1]).sum() + 1)
     padded = shares + LANES / block
     gathers = padded[heads[:, 2]].sum() + alphabet * padded[tails[:, 2]].sum()
-    dots = alphabet * (padded[tails[:, 2]] + 8 * LANES / block) @ (np.diff(tail_bounds) + 1)
-    cost = size * (4 + 0.25 * gathers + (spreads * spread + 0.015 * dots) * (1 if narrow else 2))
+    dots = alphabet * (padded[tails[:, 2]] + _DOT_SET_UP_TERMS / block) @ (np.diff(tail_bounds) + 1)
+    arithmetic = (spreads * spread + _DOT_TERM * dots) * (1 if narrow else _FLOAT64_SLOWDOWN)
+    cost = size * (_SORT_POSITION + _GATHER * gathers + arithmetic)
     scratch = 8 * (block * gathers + alphabet * (len(rows) + (digits + 1) * 2 * block))
     if cost > budget or scratch + 8 * alphabet * digits * gap.span(digits + 1) > memory:
         return None

@@ -127,10 +127,8 @@ def _build_tails(codes: Array, tails: Array, geometry: Geometry, scratch: Scratc
         scratch.tail_starts[index], padded = used, _padded(held[middle])
         for last in range(stack.shape[1]):
             for level in range(shared, length):
-                code, size = (
-                    2 * tails[index, 3 + level],
-                    geometry.block + geometry.halo - (level + 2) * (geometry.most + 1),
-                )
+                code = 2 * tails[index, 3 + level]
+                size = geometry.block + geometry.halo - (level + 2) * (geometry.most + 1)
                 out = stack[level + 1, last, :size]
                 _spread(stack[level, last], codes, code, code + 1, geometry.least, geometry.most, scratch.spare, out)
             _gather(stack[length, last], places[middle, : held[middle]], scratch.vectors[used : used + padded])

@@ -16,9 +16,13 @@ _LOW, _HIGH, _LENGTH, _ROW, _LAST_ROW, _SOURCE, _SYMBOL = range(7)
 """A frame is a pattern to visit: its Nettree's range on the stack, its length, its range of the request's rows,
 the extension that it grew from (or -1), and its last symbol."""
 
+_ONE_WIDE, _TWO_WIDE, _ANY_WIDTH = range(3)
+"""The ways from a Nettree to its children. Narrow windows hardly overlap, so the first two list no cover."""
+_NO_COVER = -1
+
 
 class PieceArrays(NamedTuple):
-    """See `Piece`."""
+    """A `Piece`, as a kernel can take it."""
 
     codes: Array
     root_bounds: Array
@@ -87,8 +91,7 @@ def walk(
     Frames lie in the order of their Nettrees, so a pattern's children can overwrite its own.
     """
     frames, tight = scratch.frames, out.bounds.shape[1] > 0
-    width = rules.most - rules.least + 1
-    narrow = width <= 2 and not tight and not rules.modulus
+    way = _way(rules, tight)
     written, pending, next_row = int64(0), int64(0), cut[0]
     while (pending or next_row < cut[1]) and not stop[0]:
         if not pending:
@@ -101,15 +104,8 @@ def walk(
         if source >= 0 and written >= rules.allowance:
             continue
         nodes, paths = scratch.nodes[low : frame[_HIGH]], scratch.paths[low : frame[_HIGH]]
-        crowded = len(nodes) * width > 2 * len(piece.codes)  # windows overlap a lot
-        size = _cover(nodes, paths, rules, stop, scratch) if tight or crowded else -1
-        wanted, kinds = source >= 0 or lengths[row] == length, 0
-        if narrow and width == 1:
-            kinds = _step(piece.codes, nodes, rules.least + 1, scratch)
-        elif narrow or wanted:
-            tallied = (scratch.cover[:size], scratch.reach[:size]) if size >= 0 else (nodes, paths)
-            gap = (-1, -1) if size >= 0 else (rules.least, rules.most)
-            kinds = _tally(piece.codes, tallied[0], tallied[1], gap, rules.modulus, scratch.sums, scratch.touched)
+        wanted = source >= 0 or lengths[row] == length
+        size, kinds = _tally_reached(piece, nodes, paths, way, tight, wanted, rules, stop, scratch)
 
         if wanted:
             parent, first = ~source if source >= 0 else row, written
@@ -124,36 +120,109 @@ def walk(
                 row += 1
             if rules.allowance:
                 written, pending = _push_viable(piece, rules, length + 1, out, first, written, frames, pending)
-        while row < last_row:
-            child = frames[pending]
-            child[_ROW], child[_SOURCE], child[_SYMBOL] = row, -1, patterns[row, length]
-            while row < last_row and patterns[row, length] == child[_SYMBOL]:
-                row += 1
-            child[_LAST_ROW], pending = row, pending + 1
+        pending = _push_requested(patterns, row, last_row, length, frames, pending)
 
         if pending > first_child:
             children = frames[first_child:pending]
-            if narrow:
-                _bound_by_tally(piece, scratch, width * len(nodes), children)
-            else:
-                size = _cover(nodes, paths, rules, stop, scratch) if size < 0 else size
-                _count_covered(piece.codes, scratch, size, children)
+            size = _size_children(piece, nodes, paths, way, size, rules, stop, scratch, children)
             placed = _place_children(scratch, children, low, length + 1)
             if placed < 0:
                 return OUT_OF_NODES
-            if not narrow:
-                _deal(scratch, size, True)
-            elif width == 1:
-                _deal(scratch, len(nodes), False)
-            else:
-                _deal_pairs(piece.codes, nodes, paths, rules.least + 1, scratch)
+            _fill_children(piece, nodes, paths, way, size, rules, scratch)
             _close_children(scratch, children[:placed])
             pending = first_child + placed
-        for code in scratch.touched[:kinds]:
-            scratch.sums[code] = 0
-        for i in range(size):
-            scratch.reach[i] = 0
+        _clear(scratch, kinds, size)
     return written
+
+
+@inlined
+def _way(rules: Rules, tight: bool) -> int:
+    """Tight bounds and residues are both worked out on the cover."""
+    if tight or rules.modulus or rules.most - rules.least > 1:
+        return _ANY_WIDTH
+    return _ONE_WIDE if rules.most == rules.least else _TWO_WIDE
+
+
+@inlined
+def _tally_reached(
+    piece: PieceArrays,
+    nodes: Array,
+    paths: Array,
+    way: int,
+    tight: bool,
+    wanted: bool,
+    rules: Rules,
+    stop: Array,
+    scratch: Scratch,
+) -> tuple[int, int]:
+    """Add up a Nettree's paths by the code that they reach, if they are `wanted` or the way needs them.
+
+    Returns the size of its cover, if that had to be listed, and how many codes were touched.
+    """
+    crowded = len(nodes) * (rules.most - rules.least + 1) > 2 * len(piece.codes)  # windows overlap a lot
+    size = _cover(nodes, paths, rules, stop, scratch) if tight or crowded else _NO_COVER
+    if way == _ONE_WIDE:
+        return size, _step(piece.codes, nodes, rules.least + 1, scratch)
+    if way == _ANY_WIDTH and not wanted:
+        return size, 0
+    gap = rules.least, rules.most
+    if size != _NO_COVER:
+        nodes, paths, gap = scratch.cover[:size], scratch.reach[:size], (-1, -1)  # each reaches only itself
+    return size, _tally(piece.codes, nodes, paths, gap, rules.modulus, scratch.sums, scratch.touched)
+
+
+@inlined
+def _push_requested(patterns: Array, row: int, last_row: int, length: int, frames: Array, pending: int) -> int:
+    """Add a frame for each symbol that follows `length` others in these rows. Returns the frames now."""
+    while row < last_row:
+        child = frames[pending]
+        child[_ROW], child[_SOURCE], child[_SYMBOL] = row, -1, patterns[row, length]
+        while row < last_row and patterns[row, length] == child[_SYMBOL]:
+            row += 1
+        child[_LAST_ROW], pending = row, pending + 1
+    return pending
+
+
+@inlined
+def _size_children(
+    piece: PieceArrays,
+    nodes: Array,
+    paths: Array,
+    way: int,
+    size: int,
+    rules: Rules,
+    stop: Array,
+    scratch: Scratch,
+    children: Array,
+) -> int:
+    """Find how many slots each child needs. Returns the size of the cover, which this may have had to list."""
+    if way == _ANY_WIDTH:
+        size = _cover(nodes, paths, rules, stop, scratch) if size == _NO_COVER else size
+        _count_covered(piece.codes, scratch, size, children)
+    else:
+        _bound_by_tally(piece, scratch, (rules.most - rules.least + 1) * len(nodes), children)
+    return size
+
+
+@inlined
+def _fill_children(
+    piece: PieceArrays, nodes: Array, paths: Array, way: int, size: int, rules: Rules, scratch: Scratch
+) -> None:
+    if way == _ANY_WIDTH:
+        _deal(scratch, size, True)
+    elif way == _ONE_WIDE:
+        _deal(scratch, len(nodes), False)
+    else:
+        _deal_pairs(piece.codes, nodes, paths, rules.least + 1, scratch)
+
+
+@inlined
+def _clear(scratch: Scratch, kinds: int, size: int) -> None:
+    """Undo one Nettree's tally and cover."""
+    for code in scratch.touched[:kinds]:
+        scratch.sums[code] = 0
+    for i in range(size):
+        scratch.reach[i] = 0
 
 
 @inlined

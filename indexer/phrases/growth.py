@@ -23,6 +23,10 @@ _END, _RECORD, _LEFT = range(3)
 """An occurrence: where it ends in the layout, its record, and the symbol before it."""
 _SIZE, _DOCS, _LAST_RECORD, _CURSOR = range(4)
 """A symbol's tally within one list."""
+_LOW, _HIGH, _LENGTH, _SUPPORT, _SIDE = range(5)
+"""A group: its range of occurrences, its phrase's length and support, and the side that holds the range."""
+_FOUND_END, _FOUND_LENGTH, _FOUND_SUPPORT, _FOUND_RECORD = range(4)
+"""A phrase that is found, as `Candidates` takes it. Only a single symbol has the last: its latest record + 1."""
 
 
 def grow(
@@ -68,8 +72,8 @@ def grow(
     best_pair = np.zeros(alphabet, np.int32)
     for symbols in (lists.keys[frequent] >> 32, lists.keys[frequent] & 0xFFFFFFFF):
         np.maximum.at(best_pair, symbols, supports)
-    docs = singles[:, 2]
-    found.append(singles[(docs >= min_docs) & (best_pair < (docs if closed else min_docs)), :3])
+    docs = singles[:, _FOUND_SUPPORT]
+    found.append(singles[(docs >= min_docs) & (best_pair < (docs if closed else min_docs)), :_FOUND_RECORD])
     return Candidates(np.concatenate(found), partial(_spell, text))
 
 
@@ -102,15 +106,15 @@ def _copy_phrases(text: Array, ends: Array, bounds: Array, ids: Array) -> None:
 
 @kernel
 def _count_symbols(text: Array, starts: Array, ends: Array, records: Array, singles: Array) -> None:
-    """Fill each symbol's row with (a position, 1, its record count, its last record + 1)."""
+    """Fill each symbol's row as that of a phrase of one symbol."""
     for piece in range(len(starts)):
         mark = records[piece] + 1
         for position in range(starts[piece], ends[piece]):
             symbol = text[position]
             if symbol >= 0:
-                singles[symbol, 0], singles[symbol, 1] = position, 1
-                singles[symbol, 2] += singles[symbol, 3] != mark
-                singles[symbol, 3] = mark
+                singles[symbol, _FOUND_END], singles[symbol, _FOUND_LENGTH] = position, 1
+                singles[symbol, _FOUND_SUPPORT] += singles[symbol, _FOUND_RECORD] != mark
+                singles[symbol, _FOUND_RECORD] = mark
 
 
 @inlined
@@ -169,7 +173,8 @@ def _grow_lists(
             support += record != last
             last = record
         supports[index] = support
-        groups[0, 0], groups[0, 1], groups[0, 2], groups[0, 3], groups[0, 4] = 0, size, 2, support, 0
+        pair = groups[0]
+        pair[_LOW], pair[_HIGH], pair[_LENGTH], pair[_SUPPORT], pair[_SIDE] = 0, size, 2, support, 0
         pending = 1 if support >= min_docs else 0
 
         while pending:
@@ -192,8 +197,8 @@ def _grow_lists(
                 tally = tallies[touched[i]]
                 if tally[_DOCS] >= min_docs:
                     child = groups[pending]
-                    child[0], child[1], child[2] = cursor, cursor + tally[_SIZE], length + 1
-                    child[3], child[4], tally[_CURSOR] = tally[_DOCS], 1 - side, cursor
+                    child[_LOW], child[_HIGH], child[_LENGTH] = cursor, cursor + tally[_SIZE], length + 1
+                    child[_SUPPORT], child[_SIDE], tally[_CURSOR] = tally[_DOCS], 1 - side, cursor
                     cursor, pending = cursor + tally[_SIZE], pending + 1
             for row in range(low, high if cursor > low else low):
                 symbol = text[here[row, _END] + 1]
@@ -209,6 +214,7 @@ def _grow_lists(
                 for row in range(low, high):
                     kinds = _tally(here[row, _LEFT], here[row, _RECORD], tallies, touched, kinds)
                 if _clear(tallies, touched, kinds) < bar:
-                    found[count, 0], found[count, 1], found[count, 2] = end, length, support
+                    phrase = found[count]
+                    phrase[_FOUND_END], phrase[_FOUND_LENGTH], phrase[_FOUND_SUPPORT] = end, length, support
                     count += 1
     return count
