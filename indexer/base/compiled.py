@@ -1,7 +1,9 @@
 """How kernels are compiled: once, cached on disk, and free of the interpreter lock."""
 
 import logging
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -32,6 +34,8 @@ event.register("numba:compile", _Announcer())
 
 
 def _compile(function: Function, **options: Any) -> Function:
+    # The name picks the cache file. Numba reads a stale one before it checks it, and fails if a class in it is gone.
+    function.__qualname__ += f"_{zlib.crc32(Path(function.__code__.co_filename).read_bytes()):08x}"
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
 
 
