@@ -115,7 +115,7 @@ def test_a_hopeless_search_is_refused_with_settings_that_work(monkeypatch, forec
     index = index_of("dna", bases(2000))
     with pytest.raises(LimitError) as refusal:
         index.patterns((0, 9), 1e-12, 30)
-    length, ratio = re.search(r"--max-length (\d+), or --min-ratio ([\d.e-]+\d)", str(refusal.value)).groups()
+    length, ratio = re.search(r"`max_length=(\d+)`, or `min_ratio=([\d.e-]+)`", str(refusal.value)).groups()
     assert len(index.patterns((0, 9), 1e-12, int(length))) > 1000
     assert index.patterns((0, 9), ratio, 30)
 
