@@ -127,6 +127,14 @@ def test_the_form_is_the_declared_one_and_errors_use_its_labels(page, shared_ser
     expect(page.locator("#answer-state")).to_contain_text("Max length is '`k=1`'. Give a whole number")
 
 
+def test_the_plot_shows_the_best_of_a_beam(page, shared_service):
+    shared_service.client.stream("dash-beam", "events").add(["a"] * 5 + ["b c"] * 3 + ["a d"])
+    visit(page, shared_service, "stream=dash-beam&view=top&gap=0,0&k=2&max_length=2&beam=1")
+    expect(page.locator("#lengths .bar")).to_have_count(2)
+    page.locator("#lengths").press("End")
+    expect(page.locator("#lengths .readout")).to_have_text("Support 3 at length 2")
+
+
 def test_supports_keep_every_digit(page, shared_service):
     stream = shared_service.client.stream("dash-run", "dna")
     stream.add(["A" * 211])

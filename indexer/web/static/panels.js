@@ -48,7 +48,8 @@ export class Panels {
     const isPhrases = view === "phrases";
     const { sort, ...plotted } = { ...settings, ...window };
     const chosen = { pattern, gap: settings.gap, ...window };
-    const lengths = view === "top" ? ["top", { ...plotted, k: 1 }] : [`${view}/lengths`, plotted];
+    const best = settings.beam ? plotted : { ...plotted, k: 1 }; // a beam narrows with k, and would find other patterns
+    const lengths = view === "top" ? ["top", best] : [`${view}/lengths`, plotted];
     const matches = isPhrases
       ? ["find", { phrase: pattern, ...window, limit: MATCHES }]
       : ["count", { ...chosen, examples: MATCHES }];

@@ -36,8 +36,9 @@ export function byLength({ rows }, [, query]) {
 
 /** Top-K has K rows of each length, so their number would say nothing. */
 export function bestByLength({ rows }) {
+  const best = new Map(rows.toReversed().map(({ pattern, support }) => [pattern.length, support])); // the first of each
   return {
-    points: rows.map(({ pattern, support }) => ({ x: pattern.length, y: support })).sort((a, b) => a.x - b.x),
+    points: [...best].map(([x, y]) => ({ x, y })).sort((a, b) => a.x - b.x),
     caption: "The highest support, by the number of symbols",
     tick: String,
     read: ({ x, y }) => `Support ${exact(y)} at length ${x}`,
