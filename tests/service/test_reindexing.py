@@ -266,6 +266,24 @@ def test_an_item_that_the_new_rules_cannot_index_is_kept(client):
     assert held_answers(memory.current(stream.stored, stream.stored.state(), Run())) == fresh_answers(range(2, 12))
 
 
+@pytest.mark.parametrize("kept", [32, 27, 16, 13])
+def test_a_segment_of_many_pages_is_cut_and_rebuilt(client, monkeypatch, kept):
+    monkeypatch.setattr("indexer.store.segments._PAGE_BYTES", 1)
+    stream = old_stream(client, "pages", 8)
+    with under(OLD):
+        work_on(stream.stored)
+    [merged] = stream.stored.state().manifest.segments
+    assert len(Segment.decode(stream.stored.segment(merged.id)).pages) == 8
+    stream.configure(keep_items=kept)
+    with under(replace(NEW, fold=fold_but_fail_on_page1)):
+        work_on(stream.stored)
+    [unindexed] = stream.stored.state().manifest.unindexed
+    assert unindexed.numbers.tolist() == [number for number in range(32 - kept, 32) if number % 3 == 1]
+    stream.retry()
+    work_on(stream.stored)
+    assert held_answers(load(stream.stored)) == fresh_answers(range(32 - kept, 32))
+
+
 def test_new_rules_do_not_take_a_stream_past_its_limit_of_symbols(client, monkeypatch):
     """Each of three segments would grow from 16 symbols to 84."""
     stream = old_stream(client, "too-many", 3)
