@@ -17,7 +17,7 @@ import pytest
 from indexer import ServiceError, connect
 from tests.service.running import wait_until
 from tests.support import command_environment, run_indexer, spelt
-from workers.supervisor import redis_program
+from workers.private_redis import redis_program
 
 
 def busy_workers(running):
