@@ -33,7 +33,7 @@ def warm_up() -> None:
         words.add([text] * 3, keys=[None, "chunked", "chunked"])
         words.phrases(2, contains="be", examples=1)
     words.phrases(2, last=4)
-    Index("log").add(["took 300ms"])
+    Index("log").add(["took 300ms"], times=[0])
     Tracked(Gap(0, 0)).keep(np.ones(1, np.bool_))
 
     corpus, view = Corpus(), LiveView()

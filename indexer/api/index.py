@@ -24,12 +24,20 @@ _SMALLEST_PART, _LARGEST_PART = 1 << 19, 16 << 20
 class Index(Indexed):
     """Add items and ask at any time, from any thread.
 
-    `masks` are regular expressions for more values to mask in logs.
+    `masks` are regular expressions for more values to mask in logs. `layout` is one for a log's entries, with the
+    named groups `time`, `level` and `message`.
     With `tracking=False`, nothing is spent on making later gap-pattern queries quicker.
     """
 
-    def __init__(self, kind: str = "words", *, masks: Iterable[str] | None = None, tracking: bool = True) -> None:
-        self.kind = kind_named(kind, masks)
+    def __init__(
+        self,
+        kind: str = "words",
+        *,
+        masks: Iterable[str] | None = None,
+        layout: str | None = None,
+        tracking: bool = True,
+    ) -> None:
+        super().__init__(kind_named(kind, masks, layout))
         self._engine = Engine(self.kind, secrets.token_hex(8), tracking=tracking)
         self._lock = threading.Lock()
         self._batch_ids: set[str] = set()

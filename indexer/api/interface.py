@@ -1,5 +1,6 @@
 """The methods that an in-process index and a stream of the service share."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -9,11 +10,14 @@ from indexer.api.watching import DEFAULT_INTERVAL, Change, Standing, watched_que
 from indexer.base.run import Run
 from indexer.base.times import Moment
 from indexer.ingest.calls import make_batch
+from indexer.ingest.notes import Notes
 from indexer.model.checks import Number
 from indexer.model.items import Batch, Item, Label
 from indexer.model.kinds import Kind
 from indexer.model.queries import Count, Find, Patterns, Phrases, Query, Top
 from indexer.model.results import Answer, Counted, Found, Result
+
+log = logging.getLogger(__name__)
 
 
 class Window(TypedDict, total=False):
@@ -28,7 +32,8 @@ class Window(TypedDict, total=False):
 
 
 class Indexed(ABC):
-    kind: Kind
+    def __init__(self, kind: Kind) -> None:
+        self.kind, self._told = kind, set[str]()
 
     @abstractmethod
     def add_batch(self, batch: Batch, *, batch_id: str | None = None) -> bool:
@@ -47,12 +52,17 @@ class Indexed(ABC):
         ids: Iterable[Label | None] | None = None,
         batch_id: str | None = None,
     ) -> None:
-        """Add items: strings, or lists of symbols. Each is a record of its own unless it has a key.
+        """Add items: strings, lists of symbols, or a frame's rows. Each is a record of its own unless it has a key.
 
         `keys`, `times` and `ids` hold one value for each item. If any item is refused, none is added.
         A call with a `batch_id` is safe to repeat: the service remembers the id for ten minutes.
+        What was irregular about their times is logged, once for each sort.
         """
-        self.add_batch(make_batch(self.kind, items, keys, times, ids), batch_id=batch_id)
+        self.add_batch(make_batch(self.kind, items, keys, times, ids, notes := Notes()), batch_id=batch_id)
+        for note in notes.untold(totals=False):
+            if (sort := note.partition(":")[0]) not in self._told:
+                self._told.add(sort)
+                log.warning("%s", note)
 
     def append(self, item: Item, key: Label, *, time: Moment | None = None, id: Label | None = None) -> None:
         """Add a chunk to the end of the record with this key."""

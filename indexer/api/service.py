@@ -36,12 +36,14 @@ class Service:
         self.store, self.timeout = store, timeout
         store.check_durable()
 
-    def stream(self, name: str, kind: str | None = None, *, masks: Iterable[str] | None = None) -> Stream:
+    def stream(
+        self, name: str, kind: str | None = None, *, masks: Iterable[str] | None = None, layout: str | None = None
+    ) -> Stream:
         """Open a stream. With a `kind`, it is created if there is none of this name.
 
-        `masks` are regular expressions for more values to mask in logs. They are fixed when the stream is created.
+        `masks` and `layout` are as for `Index`. They are fixed when the stream is created.
         """
-        wanted = None if kind is None else kind_named(kind, masks)
+        wanted = None if kind is None else kind_named(kind, masks, layout)
 
         def open_stream() -> Stream:
             try:
@@ -58,10 +60,13 @@ class Service:
                 f"The stream {name!r} is of the kind {stream.kind.name}, not {wanted.name}. "
                 "Use that kind or another name, or drop the stream first."
             )
-        if masks and (wanted or kind_named(stream.kind.name, masks)).masks != stream.kind.masks:
+        asked, own = kind_named(stream.kind.name, masks, layout), stream.kind
+        if asked.masks not in ((), own.masks) or asked.layout not in (None, own.layout):
+            other = f"other masks: {', '.join(own.masks) or 'none'}"
+            other = other if asked.layout in (None, own.layout) else f"another layout: {own.layout or 'none'}"
             raise InputError(
-                f"The stream {name!r} has other masks: {', '.join(stream.kind.masks) or 'none'}. "
-                "They are fixed when it is created, so leave yours out, use another name, or drop the stream first."
+                f"The stream {name!r} has {other}. Masks and layout are fixed when it is created, "
+                "so leave yours out, use another name, or drop the stream first."
             )
         return stream
 

@@ -25,7 +25,8 @@ class Stream(Indexed):
     """Once `add` or `append` returns, the items are stored, and every later query reflects them."""
 
     def __init__(self, stored: StoredStream, kind: Kind, timeout: float) -> None:
-        self.stored, self.kind, self.timeout = stored, kind, timeout
+        super().__init__(kind)
+        self.stored, self.timeout = stored, timeout
         self._producer = Producer(kind)
 
     @property

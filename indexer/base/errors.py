@@ -5,6 +5,7 @@ or `field=` without a value. Each front end rewords these in its own terms.
 """
 
 import re
+import reprlib
 from collections.abc import Callable
 
 NO_WORKER = "No worker is running. Start one with `indexer worker`, or run `indexer serve`."
@@ -47,6 +48,11 @@ BY_NAME = {
     for error in (IndexerError, InputError, LimitError, UnknownStreamError, ServiceError, StorageError)
 }
 
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 60
+quoted = _BRIEF.repr
+"""Users' text as a message shows it: cut short if it is long, and with both its quotes."""
 
 _OPTION_OR_QUOTATION = re.compile(
     r"""`(?P<name>[a-z_]+)=(?P<quote>["']?)(?P<value>[^`]*)(?P=quote)`|(?<!\w)(?P<mark>["'])(?:\\.|[^\\])*?(?P=mark)"""

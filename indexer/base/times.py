@@ -2,31 +2,20 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from numbers import Real
 
-from indexer.base.errors import InputError
+from indexer.base.dates import read_date
+from indexer.base.errors import InputError, quoted
 
 Moment = float | str | date
-"""Seconds since 1970, ISO 8601 text or a datetime. Without a zone it is local time."""
-
-TIME_FIELDS = (
-    *("time", "timestamp", "@timestamp", "@t", "ts", "t", "datetime", "asctime", "__realtime_timestamp"),
-    *("created_at", "created", "date_time", "date_and_time", "date"),
-)
-"""The usual names of the field that holds an item's time, the likeliest first."""
+"""Seconds since 1970, a written date or a datetime. Without a zone it is local time."""
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w)")
 _SECONDS = re.compile(r"\d{9,}(\.\d*)?")
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _FIRST_SECOND, _LAST_SECOND = -62_135_000_000, 253_402_000_000  # just within the years 1 and 9999
-
-
-class AmbiguousDateError(InputError):
-    """A date such as 01/02/2027, which is either of two days."""
-
-    def __init__(self, written: str) -> None:
-        super().__init__(f"{written!r} could be more than one day. Give --date-order dmy, mdy or ymd.")
 
 
 def _is_number(value: object) -> bool:
@@ -52,23 +41,29 @@ def span(name: str, length: str | float | timedelta) -> float:
     return seconds
 
 
-def timestamp(moment: Moment) -> float:
-    """Seconds since 1970. Numbers too large for that are read as milli-, micro- or nanoseconds."""
-    seconds = math.nan
-    try:
-        if isinstance(moment, str) and not _SECONDS.fullmatch(text := moment.strip()):
-            seconds = datetime.fromisoformat(text.upper()).timestamp()
+def timestamp(moment: Moment, order: str | None = None, today: date | None = None) -> float:
+    """Seconds since 1970. Numbers too large for that are read as milli-, micro- or nanoseconds.
+
+    Text that is not ISO 8601 goes to `read_date`, with the other arguments.
+    """
+    seconds = None
+    with suppress(ValueError, OverflowError):
+        if isinstance(moment, str) and not _SECONDS.fullmatch(moment := moment.strip()):
+            is_iso = moment[13:14] != "."  # 15.09 is a time of day, not a fraction of an hour
+            seconds = datetime.fromisoformat(moment.upper()).timestamp() if is_iso else None
         elif isinstance(moment, date):
             seconds = datetime.fromisoformat(moment.isoformat()).timestamp()
         elif isinstance(moment, str) or _is_number(moment):
             seconds = float(moment)
             while _LAST_SECOND < seconds < math.inf:
                 seconds /= 1000
-    except (ValueError, OverflowError):
-        pass
-    if _FIRST_SECOND <= seconds <= _LAST_SECOND:
+    if seconds is None and isinstance(moment, str):
+        seconds = read_date(moment, order, today)
+    if seconds is not None and _FIRST_SECOND <= seconds <= _LAST_SECOND:
         return seconds
-    raise InputError(f"{moment!r} is not a time. Use ISO 8601, such as 2027-01-02T15:04:05Z, or seconds since 1970.")
+    raise InputError(
+        f"{quoted(moment)} is not a time. Use ISO 8601, such as 2027-01-02T15:04:05Z, or seconds since 1970."
+    )
 
 
 def resolve(bound: Moment | timedelta, now: float) -> float:

@@ -32,6 +32,7 @@ def feed(
     again: bool,
     kind: str | None,
     mask: tuple[str, ...],
+    layout: str | None,
     url: str | None,
     data: str | None,
     **how: Any,
@@ -49,11 +50,11 @@ def feed(
     read_options, notes = ReadOptions(**how), Notes()
     files, service = Files(paths, read_options, notes), options.connected(url, data)
     if name not in service.streams():
-        kind = kind or files.kind(masked=bool(mask))
+        kind = kind or files.kind(masked=bool(mask or layout))
         if kind is None:
             raise InputError("There is no text yet to tell the new stream's kind by. Give --kind.")
-        check_start(files, kind_named(kind, mask), read_options, follow=follow)
-    stream = service.stream(name, kind, masks=mask)
+        check_start(files, kind_named(kind, mask, layout), read_options, follow=follow)
+    stream = service.stream(name, kind, masks=mask, layout=layout)
     feeder = Feeder(stream, files, read_options, notes, follow=follow, again=again)
     if follow:
         _allow_open_files()

@@ -9,6 +9,7 @@ import click
 
 from indexer.cli.options import together
 from indexer.cli.terminal import say, status_line
+from indexer.cli.wording import in_flags
 from indexer.model.kinds import KINDS
 
 if TYPE_CHECKING:
@@ -19,8 +20,13 @@ options = together(
     click.option("--kind", type=click.Choice(list(KINDS)), help="What a symbol is. Default: inferred from the files."),
     click.option("--mask", metavar="REGEX", multiple=True, help="In logs, also mask what this matches. Repeatable."),
     click.option(
+        "--layout",
+        metavar="REGEX",
+        help="A log entry's parts, as the groups (?P<time>), (?P<level>) and (?P<message>).",
+    ),
+    click.option(
         "--input-format",
-        type=click.Choice(["text", "jsonl", "json", "csv", "tsv", "fasta", "fastq", "spmf"]),
+        type=click.Choice(["text", "jsonl", "json", "csv", "tsv", "fasta", "fastq", "genbank", "embl", "spmf"]),
         help="Default: told from each file's name and start.",
     ),
     click.option("--encoding", metavar="NAME", help="Of files without a byte-order mark. Default: utf-8."),
@@ -31,6 +37,7 @@ options = together(
     click.option("--field", metavar="NAME", help="The JSON field or the column that holds the text."),
     click.option("--time-field", metavar="NAME", help="The one that holds an item's time."),
     click.option("--id-field", metavar="NAME", help="The one that names an item in results."),
+    click.option("--fields", metavar="A,B", help="Others to keep with each item, and to show in its matches."),
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read a date like 01/02/27."),
     click.option("--key", help="Join all items into the one record with this key."),
     click.option("--key-field", metavar="NAME", help="Make a record for each value of this field, or of NAME=value."),
@@ -45,16 +52,24 @@ def taken_from(given: dict[str, Any]) -> dict[str, Any]:
     """Remove the values of `options` from a command's arguments, and return them."""
     from indexer.ingest.options import ReadOptions
 
-    return {name: given.pop(name) for name in ("kind", "mask", *(field.name for field in fields(ReadOptions)))}
+    return {
+        name: given.pop(name) for name in ("kind", "mask", "layout", *(field.name for field in fields(ReadOptions)))
+    }
 
 
 def tell(notes: "Notes") -> None:
     for note in notes.untold(totals=True):
-        say(note)
+        say(in_flags(note))
 
 
 def index_files(
-    paths: Sequence[str], kind: str | None, mask: Sequence[str] = (), *, by_time: bool, **how: Any
+    paths: Sequence[str],
+    kind: str | None,
+    mask: Sequence[str] = (),
+    layout: str | None = None,
+    *,
+    by_time: bool,
+    **how: Any,
 ) -> "Index":
     """`by_time` says that the query goes by the items' times."""
     from indexer.api.index import Index
@@ -65,8 +80,10 @@ def index_files(
 
     read_options, notes = ReadOptions(**how), Notes()
     files = Files(paths, read_options, notes)
-    index = Index(kind or files.kind(masked=bool(mask)) or ("log" if mask else "words"), masks=mask, tracking=False)
-    lacks_times = by_time or read_options.idle_seconds is not None
+    is_log = bool(mask or layout)
+    told = kind or files.kind(masked=is_log) or ("log" if is_log else "words")
+    index = Index(told, masks=mask, layout=layout, tracking=False)
+    lacks_times = (by_time or read_options.idle_seconds is not None) and not index.kind.is_log
     with status_line() as status:
         for batch in read_batches(files, index.kind, read_options, notes):
             lacks_times = lacks_times and all(map(math.isnan, batch.times))

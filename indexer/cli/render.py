@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from indexer.cli.terminal import printable, say, table_lines
@@ -78,6 +79,8 @@ def _write_csv(answer: Answer[Any]) -> None:
             row["pattern"] = pattern_text(row["pattern"], answer.kind)
             row["examples"] = "\n".join(example["text"] for example in row.get("examples", ()))
             row["nettree"] = to_json(row["nettree"]).decode() if "nettree" in row else ""
+        elif "fields" in headers:
+            row["fields"] = to_json(row["fields"]).decode()
         writer.writerow([shown(_inert(cell)) if isinstance(cell := row[name], str) else cell for name in headers])
 
 
@@ -87,7 +90,8 @@ def _inert(cell: str) -> str:
 
 
 def _place(match: Match) -> str:
-    return str(next(name for name in (match.id, match.key, f"#{match.record}") if name is not None))
+    place = f"{PurePath(match.source).name}:{match.row}" if match.source else f"#{match.record}"
+    return str(next(name for name in (match.id, match.key, place) if name is not None))
 
 
 def _marked(match: Match) -> str:
@@ -130,22 +134,25 @@ def _counted_headers(counted: Counted) -> list[str]:
 
 
 def _found_table(found: Found) -> Iterator[str]:
-    rows = [[_place(match), f"{match.time:%Y-%m-%d %H:%M:%S}", _marked(match)] for match in found]
-    return table_lines(["record", "time", "text"], rows)
+    names = list(dict.fromkeys(name for match in found for name in match.fields))
+    rows = []
+    for match in found:
+        time = f"{match.time:%Y-%m-%d %H:%M:%S}" if match.time else ""
+        rows.append([_place(match), time, *(str(match.fields.get(name, "")) for name in names), _marked(match)])
+    return table_lines(["record", "time", *map(printable, names), "text"], rows)
 
 
 def _found_headers(found: Found) -> list[str]:
-    return ["record", "key", "id", "time", "position", "text"]
+    fields = ["fields"] * any(match.fields for match in found)
+    return ["record", "key", "id", "time", "position", "text", "source", "row", *fields]
 
 
 def _found_remarks(found: Found) -> Iterator[str]:
-    if found.first_seen and found.last_seen:
-        first, last = (time.isoformat(timespec="seconds") for time in (found.first_seen, found.last_seen))
-        yield (
-            f"{found.occurrences:,} occurrences in {found.total:,} of {found.records:,} records; "
-            f"first seen {first}, last {last}."
-        )
-    elif not found.total and found.records:
+    if found.total:
+        seen = [time.isoformat(timespec="seconds") for time in (found.first_seen, found.last_seen) if time]
+        when = "; first seen {}, last {}".format(*seen) if seen else ""
+        yield f"{found.occurrences:,} occurrences in {found.total:,} of {found.records:,} records{when}."
+    elif found.records:
         yield "No record contains it."
 
 

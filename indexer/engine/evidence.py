@@ -15,7 +15,7 @@ from indexer.corpus.originals import Originals
 from indexer.engine.scope import Scope
 from indexer.gaps.nettree import first_occurrences
 from indexer.ingest.symbols import spelt_out
-from indexer.model.items import Batch, shown_key
+from indexer.model.items import UNDATED, Batch, shown_key
 from indexer.model.kinds import Kind
 from indexer.model.queries import Gap
 from indexer.model.results import Found, PlainMatch, Result
@@ -46,6 +46,7 @@ class Evidence:
         for start in firsts[:limit]:
             run.tick()
             matches.append(self._phrase_match(layout, start, len(phrase)))
+        times = times[times != UNDATED]
         seen = [float(times.min()), float(times.max())] if len(times) else None
         return Found(total=len(firsts), matches=matches, occurrences=len(starts), seen=seen)
 
@@ -113,7 +114,9 @@ class Evidence:
         record, position = self._stream.records.values[item], self._stream.offsets.values[item] + places[0]
         time = float(self._times(layout, positions[-1:])[0])
         key, label = shown_key(page.keys[index]), page.ids[index]
-        return [int(record), key, label, time, int(position), text[start:stop], (spans - start).tolist()]
+        fields = {name: column[index] for name, column in page.fields.items() if column[index] is not None}
+        shown = int(position + page.starts[index]), text[start:stop], (spans - start).tolist()
+        return [int(record), key, label, time, *shown, page.sources[index], int(page.rows[index]) or None, fields]
 
     def _page(self, item: int) -> tuple[Batch, int]:
         page, index = self._originals.page_of(item)

@@ -12,6 +12,7 @@ from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.engine.scope import Scope
 from indexer.gaps.nettree import widened
+from indexer.model.items import UNDATED
 from indexer.model.queries import Gap, Phrases, Timeline
 from indexer.model.results import Plot, Result
 from indexer.phrases.find import candidate_records, occurrences
@@ -52,7 +53,10 @@ def timeline(query: Timeline, pattern: Array, scope: Scope, stream: Corpus, time
     items, places, paths = _ends(scope, pattern, query.gap)
     items, shown = scope.stream_items(items), scope.stream_items(np.arange(scope.corpus.item_count))
     if query.over == "time":
-        values = times[items]
+        is_dated, shown = times[items] != UNDATED, shown[times[shown] != UNDATED]
+        if not len(shown):
+            return Plot(total=0)
+        values, paths = times[items[is_dated]], paths[is_dated]
         low, span = _time_axis(times[shown], values)
         bins = min(query.bins, int(span / _SHORTEST_BIN_SECONDS) + 1)
         step = max(span / bins, _SHORTEST_BIN_SECONDS)

@@ -6,6 +6,7 @@ from indexer.base.arrays import Array
 from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.gaps.miner import GapMiner
+from indexer.model.items import UNDATED
 from indexer.model.queries import Query
 from indexer.phrases.miner import PhraseMiner
 
@@ -37,7 +38,7 @@ class Scope:
         if query.since is not None:
             inside &= times >= query.since
         if query.until is not None:
-            inside &= times < query.until
+            inside &= (times < query.until) & (times != UNDATED)
         items = np.flatnonzero(inside)
         if query.last is not None and query.last < len(items):
             if not (times[1:] >= times[:-1]).all():

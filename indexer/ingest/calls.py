@@ -1,15 +1,18 @@
-"""The items of a call to `add`."""
+"""The items of a call to `add`. Each element is exactly one, and a bad one refuses them all."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from indexer.base.errors import InputError
-from indexer.base.times import AmbiguousDateError, Moment, timestamp
-from indexer.model.items import Batch, Content, Item, Label, checked_content, checked_contents, checked_label
+from indexer.base.times import Moment, timestamp
+from indexer.ingest.mapping import BAD, NO_TEXT, TOO_LONG, Mapper
+from indexer.ingest.notes import Notes
+from indexer.ingest.options import ReadOptions
+from indexer.ingest.text_field import text_field
+from indexer.ingest.timing import AMBIGUOUS, set_undated
+from indexer.model.items import Batch, Item, Label, checked_content, checked_contents, checked_label
 from indexer.model.kinds import Kind
 
 
@@ -19,37 +22,54 @@ def make_batch(
     keys: Iterable[Label | None] | None = None,
     times: Iterable[Moment | None] | None = None,
     ids: Iterable[Label | None] | None = None,
+    notes: Notes | None = None,
 ) -> Batch:
-    """Check every item before any is kept."""
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+    """`keys`, `times` and `ids` come before those that the items state."""
+    options, notes, state = ReadOptions(), notes or Notes(), dict[str, Any]()
+    if hasattr(items, "columns"):
+        records = _rows_of(items)
+        options = replace(options, field=text_field(records, kind, options, notes, "The frame") if records else None)
+    elif isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
         raise InputError("Items come in a list: write add([text]) for one record, or use append(text, key=...).")
-    contents = checked_contents(kind, items, lambda item, _: checked_content(kind, item))
-    count = len(contents)
-    moments = [np.nan if time is None else timestamp(time) for time in _column("times", times, count)]
-    if kind.is_log:
-        moments = with_entry_times(contents, moments)
-    return Batch.of(
-        contents,
-        keys=[None if key is None else str(checked_label(key)) for key in _column("keys", keys, count)],
-        ids=[None if label is None else checked_label(label) for label in _column("ids", ids, count)],
-        times=np.array(moments, np.float64),
-    )
+    else:
+        records = checked_contents(kind, items, lambda item, _: checked_content(kind, item))
+    moments = [math.nan if time is None else timestamp(time) for time in _column("times", times, len(records))]
+    if kind.is_log or hasattr(items, "columns"):
+        batch, found = Mapper(kind, options, state).items(records, times=moments)
+        for trouble in (BAD, TOO_LONG, NO_TEXT, *[AMBIGUOUS] * (not kind.is_log)):
+            for index, reason in found.get(trouble, ()):
+                raise InputError(f"Item {index:,}: {reason}")
+        found.tell(notes, lambda index: f"item {index:,}")
+        set_undated(batch, state)
+        batch.rows[:] = 0
+    else:
+        batch = Batch.of(records)
+        batch.times[:] = moments or math.nan
+    for index, key in enumerate(_column("keys", keys, len(batch))):
+        batch.keys[index] = None if key is None else str(checked_label(key))
+    for index, label in enumerate(_column("ids", ids, len(batch))):
+        batch.ids[index] = None if label is None else checked_label(label)
+    return batch
 
 
-def with_entry_times(contents: Sequence[Content], times: list[float], date_order: str | None = None) -> list[float]:
-    """`times`, with a log entry's own time in place of each NaN, if it has one that is beyond doubt."""
-    from indexer.logs.entries import time_of  # its expressions take a while to compile
+def _rows_of(frame: Any) -> list[Any]:
+    """Of pandas, Polars or Arrow. Each has its own values for nothing."""
+    import narwhals
 
-    for index, content in enumerate(contents):
-        if math.isnan(times[index]) and isinstance(content, str):
-            with suppress(AmbiguousDateError):
-                times[index] = time_of(content, date_order) or math.nan
-    return times
+    try:
+        table = narwhals.from_native(frame, eager_only=True)
+    except (TypeError, narwhals.exceptions.NarwhalsError) as error:
+        raise InputError(f"This frame cannot be read: {error}. Pass its column of texts instead.") from None
+    columns = {
+        str(name): zip(table[name].to_list(), table[name].is_null().to_list(), strict=True) for name in table.columns
+    }
+    cells = [[None if is_null else value for value, is_null in column] for column in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
 
 
 def _column(name: str, values: Iterable[Any] | None, count: int) -> list[Any]:
     if values is None:
-        return [None] * count
+        return []
     if isinstance(values, str) or not isinstance(values, Iterable) or len(column := list(values)) != count:
         raise InputError(f"`{name}` must be a list with one value for each of the {count} items.")
     return column

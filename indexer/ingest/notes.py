@@ -1,6 +1,8 @@
 """What the user should know about how the input was read."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
 
 
 class Notes:
@@ -28,3 +30,21 @@ class Notes:
                 what, outcome = note
                 lines.append(f"{what}: {number:,} (first: {self._firsts[note]}). {outcome}" if what else outcome)
         return lines
+
+
+class Trouble(NamedTuple):
+    """Something that may be wrong with a record."""
+
+    what: str
+    outcome: str
+
+
+class Findings(defaultdict[Trouble, list[tuple[int, str]]]):
+    """The records of one batch that have each trouble: their indexes, and perhaps a sentence on each."""
+
+    def __init__(self) -> None:
+        super().__init__(list)
+
+    def tell(self, notes: Notes, place_of: Callable[[int], str]) -> None:
+        for (what, outcome), found in self.items():
+            notes.count(what, len(found), f"{place_of(found[0][0])}: {found[0][1]}".rstrip(": ."), outcome)

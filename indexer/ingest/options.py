@@ -1,15 +1,15 @@
-"""What the user says about how files are read."""
+"""What the user says about how files and bodies are read."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from indexer.base.errors import InputError
+from indexer.base.expressions import Expression
 from indexer.base.times import span
 from indexer.model.items import checked_text
-from indexer.model.kinds import regex
 
-_RECORD_RULES = ("key", "key_field", "key_regex", "per_file")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_RECORD_RULES = ("key_field", "key_regex", "per_file")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class ReadOptions:
     field: str | None = None
     time_field: str | None = None
     id_field: str | None = None
+    fields: str | None = None
     date_order: str | None = None
     key: str | None = None
     key_field: str | None = None
@@ -33,19 +34,25 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         rules = self.given(*_RECORD_RULES) + ([] if self.per_file else self.given("split", "split_idle")[:1])
+        rules = rules if self.key_field or self.key_regex else self.given("key") + rules
         if len(rules) > 1:
             raise InputError(f"{rules[0]} and {rules[1]} both say what a record is. Give only one of them.")
-        checked_text(self.key or "")
-        _ = self.key_pattern, self.idle_seconds
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(f"`date_order=` is {self.date_order!r}. Choose one of: {', '.join(DATE_ORDERS)}.")
+        checked_text(f"{self.key}{self.fields}")
+        _ = self.key_expression(), self.idle_seconds
 
     def given(self, *names: str) -> list[str]:
-        """Those of these options that were given, as they are typed."""
-        return [f"--{name.replace('_', '-')}" for name in names if getattr(self, name)]
+        """Those of these options that were given, as messages name them."""
+        return [f"`{name}=`" for name in names if getattr(self, name)]
+
+    def key_expression(self) -> Expression | None:
+        return None if self.key_regex is None else Expression("`key_regex=`", self.key_regex)
 
     @cached_property
-    def key_pattern(self) -> re.Pattern[str] | None:
-        return None if self.key_regex is None else regex("--key-regex", self.key_regex)
+    def field_names(self) -> list[str]:
+        return [name for name in map(str.strip, (self.fields or "").split(",")) if name]
 
     @cached_property
     def idle_seconds(self) -> float | None:
-        return None if self.split_idle is None else span("--split-idle", self.split_idle)
+        return None if self.split_idle is None else span("`split_idle=`", self.split_idle)

@@ -23,12 +23,12 @@ class Records:
         """`chunked` items are arbitrary parts of one text."""
         options, kind = self._options, self._kind
         splits = options.split or options.idle_seconds is not None
+        if options.given("key_field", "key_regex"):
+            return batch
         if options.key or options.per_file:
             batch.keys[:] = [options.key or file_key] * len(batch)
-        elif not options.given("key_field", "key_regex") and (
-            chunked or kind.whole_messages or (splits and not kind.letters)
-        ):
-            batch.keys[:] = [self.state["input"]] * len(batch)
+        elif chunked or kind.whole_messages or (splits and not kind.letters):
+            batch.keys[:] = [key or self.state["input"] for key in batch.keys]
         return self._split(batch) if splits and len(batch) else batch
 
     def _split(self, batch: Batch) -> Batch:
@@ -38,21 +38,23 @@ class Records:
         contents: list[Content] = []
         keys: list[str | None] = []
         items: list[int] = []
+        starts: list[int] = []
         for item, moment in enumerate(batch.times_or(time.time()).tolist()):
-            whole, dated = batch.keys[item], not math.isnan(batch.times[item])
+            whole, dated = batch.keys[item], math.isfinite(batch.times[item])
             comparable = idle is not None and state["time"] is not None and dated == state.get("dated")
             if whole is None or whole != state["whole"] or (comparable and moment - state["time"] > idle):
-                state.update(whole=whole, key=None, symbols=0, time=None)
+                state.update(whole=whole, key=None, symbols=0, time=None, start=0)
             if dated or not state.get("dated") or state["time"] is None:
                 state["time"], state["dated"] = moment, dated
             for part, symbols in self._parts(batch.contents[item], sizes[item], most):
                 if state["key"] is None or state["symbols"] >= most:
-                    state["key"], state["symbols"] = generated_key(), 0
+                    state.update(key=generated_key(), symbols=0, start=state.get("start", 0) + state["symbols"])
                 state["symbols"] += symbols
                 contents.append(part)
                 keys.append(state["key"])
                 items.append(item)
-        return replace(batch.take(items), contents=contents, keys=keys)
+                starts.append(state.get("start", 0) if self._kind.letters else 0)
+        return replace(batch.take(items), contents=contents, keys=keys, starts=np.array(starts))
 
     def _sizes(self, batch: Batch) -> list[int]:
         """The symbols in each item, as far as that matters."""

@@ -1,5 +1,7 @@
 """The symbols of items of any kind. The expressions for logs take a while to compile, so they load on first use."""
 
+from dataclasses import replace
+
 from indexer.base.arrays import Array
 from indexer.base.errors import InputError
 from indexer.corpus.encoding import Encoded, encode_texts, text_spans
@@ -27,7 +29,7 @@ def spelt_out(kind: Kind, content: Content) -> tuple[str, Array]:
 
 def symbols_of(kind: Kind, pattern: Item) -> list[str]:
     """The symbols of a pattern or phrase, spelt as the stream spells them."""
-    encoded = encode(kind, [checked_content(kind, pattern)])
+    encoded = encode(replace(kind, layout=None), [checked_content(kind, pattern)])
     if not len(encoded.ids):
         raise InputError(f"{pattern!r} holds no symbol of the kind {kind.name}. Give at least one.")
     if encoded.ids.min() < 0:

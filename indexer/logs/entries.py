@@ -1,17 +1,12 @@
-"""The parts of a log entry: its time, its header and its message."""
+"""Telling a log entry's message from its header, and from the envelopes around it."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
-from typing import Any
 
 import orjson
 
-from indexer.base.errors import InputError
-from indexer.base.times import TIME_FIELDS, timestamp
-from indexer.logs.stamps import LEVEL, MONTH, QUOTED, STAMP, find_stamp, time_of_stamp
-
-MESSAGE_FIELDS = ("message", "msg", "@message", "@m", "@mt", "log", "event", "text", "short_message", "body")
+from indexer.base.expressions import Expression
+from indexer.logs.stamps import LEVEL, STAMP, find_stamp, uncoloured, with_real_month
+from indexer.model.members import QUOTED, message_in, object_in
 
 _BRACKETS = r"(?:\[(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\])"
 _GAP = r"(?:[\ \t|:,]|-++(?=\s))"
@@ -24,17 +19,20 @@ _LEVEL_AND_LOGGER = rf"{LEVEL}:(?:(?:root|{_LOGGER}):|[A-Za-z_][\w-]*+:(?!\s|//)
 _FIELD = rf"""(?:
     {_BRACKETS} | [^\s\d]*+\d\S*+
   | (?<=[-|]\ )[\w.-]++(?=\ ++[-|]\ ) | [\w.-]++(?=\ ++[-|]\ \w++\ ++[-|]\ )              # a name among separators
-  | [A-Z]{{3,5}}(?=\ \[\d++\])                                                            # a zone, before a process
 )"""
 """What may stand between the time and the level."""
+
+SECOND_HEADER_LINE = r"\ [\w.$]++(?:\ [\w$<>]++)?\n[A-Z]{4,}+:\ "
+"""java.util.logging puts the class and the method after the stamp, and the level on the next line."""
 
 _HEADER = rf"""{STAMP} (?P<after>(?(bracket)[^\[\]\n]{{0,80}}+\](?=.*?\S)|(?!)) | (?:\ ?\#\d++)?[\]"]?+) (?:
     (?(client)\ |(?!))
   | (?(uptime)\ *+|(?!))
-  | (?(priority)(?:\ \S++){{4}}\ (?:-|{_BRACKETS}++)\ |(?!))                              # syslog, RFC 5424
+  | (?(priority)(?:\ \S++){{4}}\ (?:-|(?:\[(?:{QUOTED}|\\.|[^\]\n])*+\])++)\ ++|(?!))      # syslog, RFC 5424
   | (?(pairs)(?:\ (?:level|lvl)=\w++)?|(?!))
-  | \ [\w.:/@-]++\ (?:[^\s\[:]++\[\d++\](?:\ \([^)\n]*+\))?|kernel|sudo|su|systemd):\ +   # syslog: host, program
-  | \ (?:stdout|stderr)\ [FP]\                                                            # container runtimes
+  | (?P<program>\ [\w.:/@-]++\ (?:[^\s\[:]++\[\d++\](?:\ \([^)\n]*+\))?|kernel|sudo|su|systemd):\ +
+      | \ (?:stdout|stderr)\ [FP]\ )                                                      # syslog; a container
+  | {SECOND_HEADER_LINE}
   | \ ++\d++\ (?:[\w.-]++:\d++\]|\ *+\d++\ [VDIWEF])\                                     # glog, logcat
   | \|(?:[^|\s]*+\|)++
   | \ (?:{_LEVEL_AND_LOGGER} | [\w-]++\.{LEVEL}:\ )
@@ -49,125 +47,109 @@ _HEADER = rf"""{STAMP} (?P<after>(?(bracket)[^\[\]\n]{{0,80}}+\](?=.*?\S)|(?!)) 
 )"""
 _find_header = re.compile(_HEADER, re.VERBOSE | re.ASCII).match
 _find_stampless_header = re.compile(_LEVEL_AND_LOGGER + r"(?=.*?\S)", re.ASCII).match
-_is_syslog_stamp = re.compile(rf"{MONTH} +\d+ \d+:\d+").fullmatch
-_find_host_and_program = re.compile(
-    rf" (?!{LEVEL}|[A-Z][a-z]+ )[\w.:/@-]++ +[^\s:]++(?: [^\s:\d]*+\d[^\s:]*+)?: +"
-).match
+_opens_with_pairs = re.compile(r"(?:level|lvl|msg)=\S").match
 _find_message_pair = re.compile(
     rf'(?:{QUOTED}|[^\s"]++|\s)*?(?<!\S)(?:msg|message)=(?:"((?:[^"\\]|\\.)++)"|([^\s"]++))'
 ).match
-_COLOUR = re.compile(r"\x1b\[[\d;]*+m|[\xa0\u202f]")
+
+_find_host_and_program = re.compile(
+    rf" (?!{LEVEL}|[A-Z][a-z]+ )([\w.:/@-]++) +([^\s:]++)(?: [^\s:\d]*+\d[^\s:]*+)?: +"
+).match
+_is_syslog_stamp = re.compile(r"(?:\D+|\d+[月월]) +\d+ \d+:\d+").fullmatch
+_is_host = re.compile(r"[a-z].*[\d.-].*|localhost|web|www|mail|mx").fullmatch
+_is_program = re.compile(r"(?i)\w+[-/]\S+|\w*[cghkmpstx]d|cron|dovecot|exim|haproxy|nginx|postgres|root").fullmatch
+_ends_a_clause = re.compile(
+    r"(?i)\w+(?:ed|ing|ion|ure|ly)|error|timeout|request|response|result|query|status|state|reason|said|sent|lost|done"
+).fullmatch
+
+find_container_header = re.compile(r"(\d{4}-\d\d-\d\dT\S++ (stdout|stderr) )([FP])(?::\S*+)?(?: |$)").match
+"""As CRI-O and containerd write it. P marks a part of a line that goes on."""
+
 _JSON_STRING = re.compile(QUOTED)
 _JSON_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.|.", re.DOTALL)
+_MOST_LAYERS = 5
 
-
-def json_fields(entry: str) -> dict[str, Any] | None:
-    """The fields of an entry that is a JSON object."""
-    try:
-        fields = orjson.loads(entry)
-    except orjson.JSONDecodeError:
-        return None
-    return fields if isinstance(fields, dict) else None
-
-
-def is_plain(text: str) -> bool:
-    return text.isascii() and "\x1b" not in text
-
-
-def uncoloured(entry: str) -> str:
-    """The entry with plain spaces in place of a terminal's colour codes, and of no-break spaces."""
-    return entry if is_plain(entry) else _COLOUR.sub(lambda code: " " * len(code[0]), entry)
+_Span = tuple[int, int]
 
 
 def has_header(entry: str) -> bool:
     plain = uncoloured(entry)
     if stamp := find_stamp(plain):
-        return not stamp["epoch"] or time_of_stamp(stamp) is not None  # a bar code has thirteen digits too
-    return bool(_find_stampless_header(plain))
+        return (stamp["epoch"] or "1")[0] == "1"  # a bar code has thirteen digits too
+    return bool(_find_stampless_header(plain) or _opens_with_pairs(plain))
 
 
-def time_of(entry: str, date_order: str | None = None) -> float | None:
-    """When the entry says that it was written. Raises AmbiguousDateError if it could be either of two days."""
-    if entry[:1] == "{" and (fields := json_fields(entry)):
-        value = _first_of(fields, TIME_FIELDS, (str, int, float, dict))
-        value = value.get("$date") if isinstance(value, dict) else value
-        if isinstance(value, str) or (isinstance(value, int | float) and value > 1e8):
-            with suppress(InputError):
-                return timestamp(value)
-        entry = value if isinstance(value, str) else _first_of(fields, MESSAGE_FIELDS, (str,)) or ""
-    stamp = find_stamp(uncoloured(entry))
-    return time_of_stamp(stamp, date_order) if stamp else None
-
-
-def message_of(entry: str, places: list[int] | None = None) -> str:
-    """What is left of an entry without its header or its JSON envelope, or both.
+def message_of(entry: str, places: list[int] | None = None, layout: Expression | None = None) -> str:
+    """What is left of an entry without its envelopes and headers.
 
     `places` holds an offset for each character of the entry and one for its end, and is narrowed to the message.
     """
-    entry = uncoloured(entry)
-    for _ in range(3):  # a runtime's envelope, around a header, around the program's own JSON
-        if entry[:1] == "{":
-            fields = json_fields(entry)
-            message = fields and _first_of(fields, MESSAGE_FIELDS, (str,))
-            if not message or message.isspace():
+    entry, goes_on = uncoloured(entry), True
+    for _ in range(_MOST_LAYERS):
+        if (members := object_in(entry)) is not None:
+            if not (message := message_in(members)) or message.isspace():
                 break
             if places is not None:
                 places[:] = [places[offset] for offset in _offsets_of_string(entry, message)]
-            entry = uncoloured(message)
+            entry, goes_on = uncoloured(message), True
             continue
-        if (span := _span_of_message(entry)) is None:
+        if not (goes_on or entry[:1] == "[" or entry[:2].isdigit()):
             break
-        start, stop = span
+        spans, goes_on = _spans_of_message(entry, layout)
+        if not spans:
+            break
         if places is not None:
-            places[:] = places[start : stop + 1]
-        entry = entry[start:stop]
-        if entry[:1] not in ("{", "[") and not entry[:2].isdigit():
-            break
+            places[:] = [place for start, stop in spans for place in places[start:stop]] + [places[spans[-1][1]]]
+        entry = "".join(entry[start:stop] for start, stop in spans)
     return entry
 
 
-def field_of(entry: str, name: str) -> str | None:
-    """The value of `name=value`, `name: value` or `"name": "value"` in an entry."""
+def own_line(entry: str) -> str:
+    """The first line that the program wrote, without what a runtime or a shipper put around it."""
+    entry = (message_in(members) or "") if (members := object_in(entry)) else entry
+    line = uncoloured(entry.partition("\n")[0])
+    return line[header.end() :] if (header := find_container_header(line)) else line
+
+
+def pair_in(entry: str, name: str) -> str | None:
+    """The value of NAME=value, NAME: value or "NAME": "value" in an entry."""
     pair = re.search(rf"""(?<![\w.]){re.escape(name)}["']?(?:=|: ?)(?:"([^"]*)"|'([^']*)'|([^\s,;)\]}}]+))""", entry)
     return pair[pair.lastindex or 0] if pair else None
 
 
-def _span_of_message(entry: str) -> tuple[int, int] | None:
-    """None if the entry has no header, or nothing else."""
-    header = _find_header(entry)
+def _spans_of_message(entry: str, layout: Expression | None) -> tuple[list[_Span], bool]:
+    """None if the entry has no header, or nothing else; and whether it carries another program's line."""
+    end = len(entry)
+    if container := find_container_header(entry):
+        return [(container.end(), end)], True
+    if layout and (laid_out := layout.search(line := entry.partition("\n")[0])):
+        has_message = laid_out.groupdict().get("message") is not None
+        return [laid_out.span("message") if has_message else (laid_out.end(), len(line)), (len(line), end)], False
+    header = with_real_month(_find_header(entry))
+    if (header["pairs"] if header else _opens_with_pairs(entry)) and (pair := _find_message_pair(entry)):
+        return [pair.span(pair.lastindex or 0)], False
     if header is None:
         header = _find_stampless_header(entry)
-        return (header.end(), len(entry)) if header else None
-    if header["pairs"]:
-        if pair := _find_message_pair(entry):
-            return pair.span(pair.lastindex or 0)
-        if header["earlier"]:
-            return None
+        return [(header.end(), end)] if header else [], False
+    if header["earlier"]:
+        return [], False
     start, after_stamp = header.end(), header.end("after")
-    if start - after_stamp <= 1:
-        start = _after_bare_syslog_fields(header)
-    if start < len(entry):
-        return start, len(entry)
-    return (after_stamp, len(entry)) if entry[after_stamp:].strip() else None
+    if bare := start - after_stamp <= 1 and _bare_syslog_fields(header):
+        start = bare.end()
+    if start == end:
+        return [(after_stamp, end)] if entry[after_stamp:].strip() else [], False
+    label = [header.span("label")] if header["label"] else []  # it may be an outcome, such as ok
+    return [*label, (start, end)], bool(bare or header["program"] or header["priority"])
 
 
-def _after_bare_syslog_fields(header: re.Match[str]) -> int:
-    """Two plain words before a colon are a host and a program only after syslog's own form of stamp."""
-    fields = _is_syslog_stamp(header["minute"] or "") and _find_host_and_program(header.string, header.end("after"))
-    return (fields or header).end()
-
-
-def _first_of(fields: dict[str, Any], names: Iterable[str], types: tuple[type, ...]) -> Any:
-    """The first of these fields to be of one of these types, in any letter case, at the top or one level down."""
-    for name in names:
-        if type(value := fields.get(name)) in types:
-            return value
-    for level in (fields, *(value for value in fields.values() if isinstance(value, dict))):
-        lowered = {name.lower(): value for name, value in level.items() if type(value) in types}
-        for name in names:
-            if name in lowered:
-                return lowered[name]
-    return None
+def _bare_syslog_fields(header: re.Match[str]) -> re.Match[str] | None:
+    """Two plain words before a colon are a host and a program after syslog's own stamp, or if they look the part."""
+    fields, minute = _find_host_and_program(header.string, header.end("after")), header["minute"] or ""
+    if not fields or _is_syslog_stamp(minute):
+        return fields
+    is_rsyslog_stamp = len(header["second"] or "") == len("00.000000") and len(header["rest"]) == len("+00:00")
+    looks_the_part = is_rsyslog_stamp or _is_host(fields[1]) or _is_program(fields[2])
+    return fields if minute[10:11] == "T" and looks_the_part and not _ends_a_clause(fields[2]) else None
 
 
 def _offsets_of_string(document: str, text: str) -> list[int]:

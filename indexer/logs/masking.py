@@ -11,6 +11,7 @@ import numpy as np
 
 from indexer.base.arrays import Array
 from indexer.base.compiled import inlined, kernel
+from indexer.base.expressions import Expression
 from indexer.logs.stamps import MONTH, WEEKDAY, ZONE_NAME
 from indexer.model.kinds import MASK, MASKED, PADDING
 
@@ -64,7 +65,7 @@ def outlines(messages: Sequence[str], masks: Sequence[str], *, padded: bool = Fa
     """The messages with MASKED for numbers, ids, paths and what `masks` match. If `padded`, each keeps its length."""
     text = "\0".join(messages)
     if masks or MASKED in text or PADDING in text or text.count("\0") >= len(messages):
-        patterns = [re.compile(mask) for mask in masks]
+        patterns = [Expression("The mask", mask) for mask in masks]
         text = "\0".join([_with_masks(message, patterns) for message in messages])
     return _by_characters(text.replace(MASK, MASKED.ljust(len(MASK), PADDING)), padded).split("\0")[: len(messages)]
 
@@ -88,7 +89,7 @@ def _by_characters(text: str, padded: bool) -> str:
     return masked[: size - 1].tobytes().decode()
 
 
-def _with_masks(message: str, patterns: Sequence[re.Pattern[str]]) -> str:
+def _with_masks(message: str, patterns: Sequence[Expression]) -> str:
     message = message.replace("\0", " ").replace(MASKED, " ").replace(PADDING, " ")
     for pattern in patterns:
         message = pattern.sub(_mask, message)

@@ -21,8 +21,9 @@ def encode_entries(kind: Kind, contents: list[Content]) -> Encoded:
     vocabulary = Vocabulary()
     all_text = set(map(type, contents)) <= {str}
     entries = cast(list[str], contents) if all_text else [e for content in contents for e in _entries(kind, content)]
-    shapes, shape_of = _distinct(entries if kind.masks else _shapes(entries))
-    outlined, outline_of = _distinct(outlines([message_of(shape) for shape in shapes], kind.masks))
+    layout = kind.layout_expression()
+    shapes, shape_of = _distinct(entries if kind.masks or layout else _shapes(entries))
+    outlined, outline_of = _distinct(outlines([message_of(shape, None, layout) for shape in shapes], kind.masks))
     messages, chosen = [completed(outline) for outline in outlined], outline_of[shape_of]
     if kind.whole_messages:
         events = [kind.fold(message) for message in messages]
@@ -43,10 +44,10 @@ def entry_spans(kind: Kind, content: Content) -> Array:
     spans, start = [np.empty((0, 2), np.int64)], 0
     for entry in _entries(kind, content):
         places = list(range(start, start + len(entry) + 1))
-        message = completed(outlines([message_of(entry, places)], kind.masks, padded=True)[0])
+        message = completed(outlines([message_of(entry, places, kind.layout_expression())], kind.masks, padded=True)[0])
         if not kind.whole_messages:
             spans.append(np.take(places, scanner.spans(kind, message)))
-        elif message.strip():
+        elif kind.fold(message):
             spans.append(np.take(places, [[len(message) - len(message.lstrip()), len(message.rstrip())]]))
         start += len(entry) + 1
     return np.concatenate(spans)

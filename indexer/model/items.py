@@ -13,7 +13,7 @@ import numpy as np
 
 from indexer.base import limits
 from indexer.base.arrays import Array, even_cuts
-from indexer.base.errors import InputError, LimitError
+from indexer.base.errors import InputError, LimitError, quoted
 from indexer.model.kinds import Kind
 
 Item = str | Sequence[str | int]
@@ -161,4 +161,4 @@ def checked_label(value: object) -> Label:
         return checked_text(str(value))
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value) if abs(int(value)) < 1 << 63 else str(value)
-    raise InputError(f"Symbols, keys and ids are strings or whole numbers, and {value!r:.60} is neither.")
+    raise InputError(f"Symbols, keys and ids are strings or whole numbers, and {quoted(value)} is neither.")

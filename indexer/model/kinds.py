@@ -9,6 +9,7 @@ from enum import IntEnum
 from typing import Any
 
 from indexer.base.errors import InputError
+from indexer.base.expressions import Expression
 
 MASK = "<*>"
 """How a masked value is spelt."""
@@ -47,13 +48,19 @@ class Kind:
     """Each masked message is one symbol."""
     masks: tuple[str, ...] = ()
     """Regular expressions for more values to mask."""
+    layout: str | None = None
+    """A regular expression whose named groups are the parts of an entry."""
     rules: int = 1
     """The version of the rules that split and mask its text. It rises whenever some item's symbols change."""
 
     @property
     def settings(self) -> dict[str, Any]:
         """What a stream stores of its kind: the arguments of `kind_named`."""
-        return {"name": self.name} | ({"masks": list(self.masks)} if self.masks else {})
+        settings = {"name": self.name, "masks": list(self.masks), "layout": self.layout}
+        return {name: value for name, value in settings.items() if value}
+
+    def layout_expression(self) -> Expression | None:
+        return Expression("The layout", self.layout) if self.layout else None
 
     def check(self, text: str) -> None:
         """Refuse text that cannot be of this kind."""
@@ -66,17 +73,23 @@ class Kind:
         )
 
 
-_UNSPACED_SCRIPTS = ("CJK ", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC")
-_VARIATION_SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]")
-"""Marks that choose a glyph, and leave the word the same."""
+_UNSPACED_SCRIPTS = (
+    *("CJK ", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA", "IDEOGRAPHIC", "BOPOMOFO", "YI "),
+    *("THAI", "LAO", "KHMER", "MYANMAR", "TAI ", "NEW TAI LUE", "JAVANESE", "BALINESE"),
+)
+_INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0000-\U000e0fff]"
+)
+"""Soft hyphens, joiners, direction marks and the like, which leave a word the same."""
 _SEQUENCE_LAYOUT = string.whitespace + string.digits + "-."
 """Line numbers, spacing and alignment gaps, which hold no position in a sequence."""
 
 
 def _word_role(character: str) -> Role:
     if character.isalnum() or character == "_":
-        return Role.ALONE if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) else Role.JOIN
-    return Role.MARK if unicodedata.category(character).startswith("M") else Role.SKIP
+        is_unspaced = unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS) and not character.isdecimal()
+        return Role.ALONE if is_unspaced else Role.JOIN
+    return Role.MARK if unicodedata.category(character).startswith("M") or _INVISIBLE.match(character) else Role.SKIP
 
 
 def _log_role(character: str) -> Role:
@@ -88,7 +101,8 @@ def _token_role(character: str) -> Role:
 
 
 def _fold_word(word: str) -> str:
-    return unicodedata.normalize("NFC", _VARIATION_SELECTORS.sub("", word.lower()))
+    lower = _INVISIBLE.sub("", word).lower().replace("i\u0307", "i")  # Python gives İ a second dot
+    return unicodedata.normalize("NFC", lower)
 
 
 def _spell_masks(text: str) -> str:
@@ -96,7 +110,7 @@ def _spell_masks(text: str) -> str:
 
 
 def _fold_message(message: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(_spell_masks(message).split()))
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", _spell_masks(message)).split()))
 
 
 def _sequence_kind(name: str, known: str, unknown: str) -> Kind:
@@ -104,7 +118,7 @@ def _sequence_kind(name: str, known: str, unknown: str) -> Kind:
     return Kind(
         name,
         role=lambda character: Role.SKIP if character in _SEQUENCE_LAYOUT else Role.ALONE,
-        fold=str.upper,
+        fold=(lambda letters: letters.upper().replace("U", "T")) if name == "dna" else str.upper,
         unknown=frozenset(unknown),
         separator="",
         letters=(letters + letters.lower() + _SEQUENCE_LAYOUT).encode(),
@@ -125,22 +139,17 @@ KINDS = {
 }
 
 
-def kind_named(name: str, masks: Iterable[str] | None = None) -> Kind:
+def kind_named(name: str, masks: Iterable[str] | None = None, layout: str | None = None) -> Kind:
     if not isinstance(name, str) or name not in KINDS:
         raise InputError(f"There is no kind {name!r}. Choose one of: {', '.join(KINDS)}.")
-    if not masks:
+    if not masks and layout is None:
         return KINDS[name]
     if not KINDS[name].is_log:
-        raise InputError(f"Masks apply to the kinds log and log-events, not {name}. Choose one, or leave them out.")
-    patterns = masks if isinstance(masks, Iterable) and not isinstance(masks, str) else [masks]
-    return replace(KINDS[name], masks=tuple(sorted({regex("The mask", mask).pattern for mask in patterns})))
-
-
-def regex(what: str, pattern: object) -> re.Pattern[str]:
-    """A user's regular expression, compiled."""
-    if not isinstance(pattern, str) or not pattern:
-        raise InputError(f"{what} is {pattern!r:.60}. Give a regular expression, as text.")
-    try:
-        return re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise InputError(f"{what} {pattern!r} is not a regular expression: {error}. Correct it.") from None
+        raise InputError(
+            f"Masks and layouts apply to the kinds log and log-events, not {name}. Choose one, or leave them out."
+        )
+    if layout is not None and not {"time", "message"} & set(Expression("The layout", layout).groups):
+        raise InputError(f"The layout {layout!r} names no time or message. Add a group such as (?P<message>.*).")
+    patterns = masks if isinstance(masks, Iterable) and not isinstance(masks, str) else [masks] if masks else []
+    checked = sorted({Expression("The mask", mask).pattern for mask in patterns})
+    return replace(KINDS[name], masks=tuple(checked), layout=layout)

@@ -1,5 +1,6 @@
 """Answers: held as arrays, with rows built when they are read."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
@@ -33,12 +34,18 @@ class Match(NamedTuple):
     """The record's number, from zero, in order of arrival."""
     key: str | None
     id: str | int | None
-    time: datetime
+    time: datetime | None
+    """None for a row that has none among rows that do."""
     position: int
-    """Where in the record the occurrence starts, in symbols."""
+    """Where the occurrence starts in its record, or in a sequence that was split, in symbols."""
     text: str
     spans: tuple[tuple[int, int], ...]
     """The character ranges of `text` that matched."""
+    source: str | None
+    """The name of its file."""
+    row: int | None
+    """The line on which its item starts in that file, or its row as a spreadsheet numbers it."""
+    fields: dict[str, Any]
 
 
 class Row(NamedTuple):
@@ -71,8 +78,9 @@ PlainMatch = Sequence[Any]
 
 
 def _match(plain: PlainMatch) -> Match:
-    record, key, label, time, position, text, spans = plain
-    return Match(record, key, label, to_datetime(time), position, text, tuple((a, b) for a, b in spans))
+    record, key, label, time, position, text, spans, *origin = plain
+    moment = to_datetime(time) if math.isfinite(time) else None
+    return Match(record, key, label, moment, position, text, tuple((a, b) for a, b in spans), *origin)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -44,7 +44,7 @@ def plain_row(row: Row) -> dict[str, Any]:
 
 
 def _plain_match(match: Match) -> dict[str, Any]:
-    return match._asdict() | {"time": match.time.isoformat()}
+    return match._asdict() | {"time": match.time and match.time.isoformat()}
 
 
 def _counted_rows(counted: Counted) -> Iterator[dict[str, Any]]:

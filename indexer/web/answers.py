@@ -13,12 +13,12 @@ from starlette.responses import Response, StreamingResponse
 
 from indexer.base.errors import InputError, ServiceError
 from indexer.base.run import Run
+from indexer.ingest.posted.bounds import check_json
 from indexer.model.queries import Query
 from indexer.model.results import Answer
 from indexer.model.rows import plain_rows, to_json
 from indexer.web.backend import Backend
 from indexer.web.bodies import Bodies, decompressed
-from indexer.web.bounds import check_json
 from indexer.web.metrics import Metrics
 from indexer.web.parameters import build_query, from_url
 from indexer.web.replies import JSON

@@ -39,14 +39,14 @@ class Backend:
         self._service = self._service or Service(self._store, DEFAULT_TIMEOUT)
         return self._service
 
-    def stream(self, name: str, kind: str | None = None) -> Stream:
+    def stream(self, name: str, kind: str | None = None, layout: str | None = None) -> Stream:
         """With a `kind`, it is created if there is none of this name."""
-        if (held := self._streams.get(name)) and kind in (None, held.kind.name):
+        if (held := self._streams.get(name)) and kind in (None, held.kind.name) and layout in (None, held.kind.layout):
             with suppress(UnknownStreamError):
                 if self._promptly(lambda: StoredStream.named(self._store, name)).id == held.stored.id:
                     return held
         try:
-            stream = self.service().stream(name, kind)
+            stream = self.service().stream(name, kind, layout=layout)
         except UnknownStreamError:
             raise UnknownStreamError(
                 f"There is no stream {name!r}. Create it by posting items with ?kind=, such as ?kind=words."

@@ -12,7 +12,8 @@ from starlette.requests import Request
 from xopen import xopen
 
 from indexer.base.errors import InputError, StreamFullError
-from indexer.web.bounds import MAX_BODY_BYTES, MAX_HELD_BYTES, check_count
+from indexer.ingest.posted.bounds import check_count
+from indexer.web.bounds import MAX_BODY_BYTES, MAX_HELD_BYTES
 
 _FILE_FORMATS: dict[str, Literal["gz", "zst"]] = {"gzip": "gz", "x-gzip": "gz", "zstd": "zst"}
 

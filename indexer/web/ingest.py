@@ -4,34 +4,39 @@ import codecs
 import logging
 import re
 import time
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from hashlib import sha256
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
+from google.protobuf.json_format import MessageToDict
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from indexer.api.stream import Stream
 from indexer.base.errors import InputError, LimitError, StreamFullError, UnknownStreamError
-from indexer.model.kinds import kind_named
-from indexer.web import framing, otlp
+from indexer.ingest.options import ReadOptions
+from indexer.ingest.posted import framing, otlp
+from indexer.ingest.posted.receipts import Receipt, to_batch
+from indexer.model.kinds import Kind, kind_named
 from indexer.web.backend import PATIENCE, Backend
 from indexer.web.bodies import Bodies, decompressed
 from indexer.web.metrics import Metrics
 from indexer.web.parameters import options
-from indexer.web.records import Fields, Receipt, to_batch
 from indexer.web.replies import PROTOBUF, is_otlp_path, json_reply, media_type
+from indexer.web.wording import in_parameters
 
 log = logging.getLogger(__name__)
 
-PARAMETERS = ("kind", *(field.name for field in fields(Fields)))
+PARAMETERS = ("kind", "layout", "field", "time_field", "id_field", "key_field", "key", "fields", "date_order")
 OTLP_STREAM, OTLP_KIND = "otlp", "log"
 
 _JSON_LINES = ("application/x-ndjson", "application/ndjson", "application/jsonl", "application/x-jsonlines")
 _UNDECLARED = ("", "application/x-www-form-urlencoded", "application/octet-stream")
 """What tools such as curl send when they are not told a type."""
+_NOT_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"\x1f\x8b", b"\x28\xb5\x2f\xfd")
 _starts_as_fasta = re.compile(rb"\s*+[>@]").match
 _THREADS = 8
 _WARN_SECONDS = 10
@@ -53,36 +58,48 @@ class Ingest:
             return await to_thread.run_sync(self._take, request, name, given, body, limiter=self._threads)
 
     def _take(self, request: Request, name: str, given: dict[str, str], body: bytes) -> Response:
-        kind, media = given.pop("kind", None), media_type(request)
-        body, places = decompressed(body, request), Fields(**given)
+        kind, layout, media = given.pop("kind", None), given.pop("layout", None), media_type(request)
+        body, how = decompressed(body, request), ReadOptions(**given)  # type: ignore[arg-type]
+        is_otlp = media == PROTOBUF or is_otlp_path(request)
+        if not (is_otlp or body.isascii() or body.startswith(_NOT_TEXT)) and self._kind(name, kind).is_log:
+            body = body.decode(errors="replace").encode()  # as in a log file
         records = [] if media == PROTOBUF else _records(body, media)
-        is_otlp = media == PROTOBUF or is_otlp_path(request) or otlp.is_export(records)
-        if is_otlp:
-            with_attributes, places = any(option.endswith("field") for option in given), otlp.with_own_fields(places)
+        if is_otlp := is_otlp or otlp.is_export(records):
+            with_attributes, how = any("field" in option for option in given), otlp.with_own_fields(how)
             if media == PROTOBUF:
                 records = otlp.protobuf_records(body, with_attributes=with_attributes)
             else:
                 records = otlp.json_records(records, with_attributes=with_attributes)
-        elif _starts_as_fasta(body) and (kind_named(kind) if kind else self._backend.stream(name).kind).letters:
+        elif _starts_as_fasta(body) and self._kind(name, kind).letters:
             raise HTTPException(415, "FASTA and FASTQ are not read here. Use `indexer feed`, or post bare sequences.")
-        stream = self._stream(name, kind, is_otlp)
-        batch, receipt = to_batch(stream.kind, records, places)
+        stream = self._stream(name, kind, layout, is_otlp)
+        batch, receipt = to_batch(stream.kind, records, how)
+        receipt.notes = list(map(in_parameters, receipt.notes))
+        for problem in receipt.problems:
+            problem["reason"] = in_parameters(problem["reason"])
         try:
             receipt.duplicate = not stream.add_batch(batch, batch_id=_batch_id(request, body), patience=PATIENCE)
         except LimitError as error:  # the stream is at its size limit, and a shipper would discard the batch on a 400
             raise StreamFullError(str(error)) from None
         if not receipt.duplicate:
             self._account(stream, receipt)
-        return otlp.reply(receipt, media) if is_otlp else json_reply(asdict(receipt))
+        return _otlp_reply(receipt, media) if is_otlp else json_reply(asdict(receipt))
 
-    def _stream(self, name: str, kind: str | None, is_otlp: bool) -> Stream:
+    def _kind(self, name: str, kind: str | None) -> Kind:
+        """Without creating the stream. One that is not there is refused later, unless OTLP creates it."""
+        try:
+            return kind_named(kind) if kind else self._backend.stream(name).kind
+        except UnknownStreamError:
+            return kind_named(OTLP_KIND)
+
+    def _stream(self, name: str, kind: str | None, layout: str | None, is_otlp: bool) -> Stream:
         """Not every OTLP exporter can add `?kind=` to its URL."""
         try:
-            return self._backend.stream(name, kind)
+            return self._backend.stream(name, kind, layout)
         except UnknownStreamError:
             if not is_otlp:
                 raise
-            return self._backend.stream(name, OTLP_KIND)
+            return self._backend.stream(name, OTLP_KIND, layout)
 
     def _account(self, stream: Stream, receipt: Receipt) -> None:
         """Shippers do not read the reply, so rejections show in the metrics and the log too."""
@@ -94,7 +111,7 @@ class Ingest:
 
 
 def _records(body: bytes, media: str) -> list[Any]:
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"\x1f\x8b", b"\x28\xb5\x2f\xfd")):
+    if body.startswith(_NOT_TEXT):
         raise InputError("The body is not UTF-8 text. Convert it or, if it is compressed, set Content-Encoding.")
     body = body.removeprefix(codecs.BOM_UTF8)
     if (media in _UNDECLARED or media.endswith("json")) and (export := otlp.json_export(body)):
@@ -110,6 +127,16 @@ def _records(body: bytes, media: str) -> list[Any]:
         f"The Content-Type {media!r} is not supported. Send application/json, application/x-ndjson or text/plain. "
         "In Fluent Bit, set `format json`.",
     )
+
+
+def _otlp_reply(receipt: Receipt, media: str) -> Response:
+    response = ExportLogsServiceResponse()
+    if receipt.problems:
+        response.partial_success.rejected_log_records = receipt.rejected
+        response.partial_success.error_message = "Record {record}: {reason}".format(**receipt.problems[0])
+    if media == PROTOBUF:
+        return Response(response.SerializeToString(), media_type=PROTOBUF)
+    return json_reply(MessageToDict(response))
 
 
 def _batch_id(request: Request, body: bytes) -> str | None:

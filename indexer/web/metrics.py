@@ -12,8 +12,8 @@ from starlette.responses import Response
 
 from indexer.api.stream import Stream
 from indexer.base.errors import ServiceError
+from indexer.ingest.posted.receipts import Receipt
 from indexer.web.backend import Backend
-from indexer.web.records import Receipt
 
 _TEXT_FORMAT = "text/plain; version=0.0.4"
 _LATENCY_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120, 600)

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
+from indexer.ingest.options import DATE_ORDERS
 from indexer.model.kinds import KINDS
 from indexer.model.options import Option
 from indexer.model.queries import PLOTS, QUERIES, WATCHABLE, Find, Query
@@ -20,6 +21,10 @@ _PARAMETERS: dict[str, tuple[Schema, str]] = {
     "kind": (TEXT | {"enum": list(KINDS)}, "Create the stream with this kind, if there is none of this name."),
     "field": (TEXT, "The field that holds a record's text. Without it, a log keeps the whole object."),
     "time_field": (TEXT, "The field that holds a record's time."),
+    "id_field": (TEXT, "The field that names an item in results."),
+    "fields": (TEXT, "The other fields to keep with each item, with commas between them."),
+    "date_order": (TEXT | {"enum": DATE_ORDERS}, "How to read a date such as 01/02/27."),
+    "layout": (TEXT, "For a new stream of logs: a regular expression with the named groups time, level and message."),
     "key_field": (TEXT, "Join items into one record by this field."),
     "key": (TEXT, "Join the items that have no key of their own into the record with this key."),
     "stream": (TEXT | {"default": ingest.OTLP_STREAM}, "The stream's name."),

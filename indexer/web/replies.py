@@ -8,13 +8,20 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from indexer.base.errors import InputError, ServiceError, StreamFullError, UnknownStreamError
+from indexer.ingest.posted.bounds import BodyTooLargeError
 from indexer.model.rows import to_json
 from indexer.web.wording import in_parameters
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
 
-_STATUSES = ((UnknownStreamError, 404), (InputError, 400), (StreamFullError, 429), (ServiceError, 503))
+_STATUSES = (
+    (UnknownStreamError, 404),
+    (BodyTooLargeError, 413),
+    (InputError, 400),
+    (StreamFullError, 429),
+    (ServiceError, 503),
+)
 _REMEDIES = {
     404: "There is nothing at this path. /openapi.json lists the paths.",
     405: "This path does not take this method. /openapi.json lists the methods.",

@@ -59,18 +59,22 @@ SCHEMAS: dict[str, Schema] = {
     "Receipt": _object(
         accepted=COUNT,
         rejected=COUNT,
-        malformed_times=COUNT | {"description": "Accepted records that have their arrival time for want of their own."},
+        malformed_times=COUNT | {"description": "Accepted records that lack the time that they gave."},
         duplicate=SWITCH | {"description": "This Idempotency-Key was taken before, so nothing was added now."},
         problems=_list(_object(record=COUNT, kept=SWITCH, reason=TEXT)),
+        notes=_list(TEXT) | {"description": "What else a person should know about how the body was read."},
     ),
     "Match": _object(
         record=COUNT,
         key=_or_null(TEXT),
         id=_LABEL,
-        time=TEXT,
+        time=_or_null(TEXT),
         position=COUNT,
         text=TEXT,
         spans=_list(_list(COUNT)) | {"description": "The ranges of `text` that matched, in code points."},
+        source=_or_null(TEXT) | {"description": "The name of its file."},
+        row=_or_null(COUNT) | {"description": "Its line there, or its row as a spreadsheet numbers it."},
+        fields={"type": "object"},
     ),
     "Result": _answer(
         _object(

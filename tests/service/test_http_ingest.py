@@ -21,7 +21,8 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.sdk.logs import LoggerProvider
 from opentelemetry.sdk.logs.export import BatchLogRecordProcessor
 
-from indexer.web.bounds import MAX_BODY_BYTES, MAX_RECORDS
+from indexer.ingest.posted.bounds import MAX_RECORDS
+from indexer.web.bounds import MAX_BODY_BYTES
 from tests.service.running import wait_until
 from tests.support import spelt
 

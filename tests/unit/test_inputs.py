@@ -17,6 +17,7 @@ from indexer.ingest.files.finding import Files
 from indexer.ingest.files.reading import read_batches
 from indexer.ingest.notes import Notes
 from indexer.ingest.options import ReadOptions
+from indexer.model.items import UNDATED
 from indexer.model.kinds import KINDS
 from tests.reading import Read, saved
 from tests.support import DATA, index_of, needs_data, printed, run_indexer, spelt
@@ -196,14 +197,14 @@ def test_the_limit_on_a_line(tmp_path, monkeypatch, block, name):
         ("a.json", '[{"id": 1, "events": ["Add", "Pay"]}]', "events", [[["Add", "Pay"]]]),
         ("a.jsonl", '{"severity": "low", "title": "the tray jams"}\n', "words", [["the tray jams"]]),
         ("a.jsonl", '{"level": "warn", "took": 3}\n', "log", [['{"level": "warn", "took": 3}']]),
-        ("a.json", '[{"level": "info", "msg": "up"}]', "log", [["up"]]),
+        ("a.json", '[{"level": "info", "msg": "up"}]', "log", [['{"level":"info","msg":"up"}']]),
         ("a.log", '{"msg": "up", "tags": []}\n', "log", [['{"msg": "up", "tags": []}']]),
-        ("a.log", '[{"level": "info", "msg": "up"}]', "log", [["up"]]),
+        ("a.log", '[{"level": "info", "msg": "up"}]', "log", [['{"level":"info","msg":"up"}']]),
         ("a", "INFO:root:up\nWARNING:db:slow\n", "log", [["INFO:root:up"], ["WARNING:db:slow"]]),
         ("a", "[    0.000000] boot\n", "log", [["[    0.000000] boot"]]),
         ("a", "9780306406157 A title\n", "words", [["9780306406157 A title"]]),
         ("a", "1710428966000 up\n", "log", [["1710428966000 up"]]),
-        ("a.json", '{"data": {"rows": [{"level": "info", "msg": "up"}]}}', "log", [["up"]]),
+        ("a.json", '{"data": {"rows": [{"level": "info", "msg": "up"}]}}', "log", [['{"level":"info","msg":"up"}']]),
         ("a.json", '{"status": "ok", "data": ["one text", "two"]}', "words", [["one text"], ["two"]]),
         ("a.json", '{"title": "it jams", "tags": ["new york"]}', "words", [["it jams"]]),
         ("a.json", '{"text": "up", "user": {"roles": [{"text": "x"}]}}', "words", [["up"]]),
@@ -297,7 +298,12 @@ def test_named_fields(tmp_path):
     read = Read(
         saved(tmp_path, "a.json", json.dumps(rows)), field="said", time_field="at", id_field="n", key_field="user.name"
     )
-    assert (read.contents, read.times, read.ids, read.keys) == (["hi", "yo"], [1.7e9, None], [7, None], ["ann", None])
+    assert (read.contents, read.times, read.ids, read.keys) == (
+        ["hi", "yo"],
+        [1.7e9, UNDATED],
+        [7, None],
+        ["ann", None],
+    )
     assert "Times that cannot be read: 1" in read.notes
     assert "without the key: 1" in read.notes
     clicks = saved(tmp_path, "export", "Session ID;page\na;home\nb;home\na;cart\n".encode("cp1252"))
@@ -409,7 +415,7 @@ def test_a_producer_does_not_load_numba():
 @needs_data
 def test_the_real_files():
     news = Read(DATA / "text/reuters.jsonl.gz")
-    assert (news.kind, len(news.records), news.times.count(None)) == ("words", 21_578, 1)
+    assert (news.kind, len(news.records), news.times.count(UNDATED)) == ("words", 21_578, 1)
     proteins, genome = Read(DATA / "dna/globins630.fa"), Read(DATA / "dna/BA000025.fa.gz")
     assert (proteins.kind, len(proteins.records)) == ("protein", 630)
     assert (genome.kind, [len("".join(record)) for record in genome.records]) == ("dna", [2_229_817])

@@ -57,11 +57,11 @@ def marked(match):
         ("I, [2024-03-14T15:09:26.000000 #77]  INFO -- : ", LOCAL),
         ("Thu Mar 14 15:09:26 2024 ", LOCAL),
         ("Thu Mar 14 15:09:26 UTC 2024 ", ZULU),
-        ("Thu Mar 14 15:09:26 NZDT 2024: ", LOCAL),
-        ("2024-03-14 15:09:26.000 CET [77] ERROR:  ", LOCAL),
+        ("Thu Mar 14 15:09:26 NZDT 2024: ", ZULU - 13 * 3600),
+        ("2024-03-14 15:09:26.000 CET [77] ERROR:  ", ZULU - 3600),
         ("[2024-03-14 15:09:26,000: INFO/MainProcess] ", LOCAL),
         ("[2024-03-14T15:09:26Z INFO  shop::cart] ", ZULU),
-        ("2024-03-14 15:09:26.000 SAST [77] ERROR:  ", LOCAL),
+        ("2024-03-14 15:09:26.000 SAST [77] ERROR:  ", ZULU - 7200),
         ("2024-03-14 15:09:26 IST INFO ", LOCAL),
         ("2024-03-14 15:09:26 shop - INFO - ", LOCAL),
         ("2024-03-14 15:09:26.000  1702  2395 D ", LOCAL),
@@ -291,7 +291,7 @@ def test_continuation_lines_belong_to_their_entry(tmp_path, monkeypatch, block):
     read, lines = Read(saved(tmp_path, "app.log", TRACES)), TRACES.splitlines()
     assert read.kind == "log"
     assert read.contents == ["\n".join(lines[a:b]) for a, b in [(0, 5), (5, 6), (7, 8), (8, 12), (12, 13)]]
-    assert read.times == [LOCAL, LOCAL + 1, None, None, None]
+    assert read.times == [LOCAL, *[LOCAL + 1] * 4]
 
 
 STAMPED = "2024-03-14 15:09:26 started"
@@ -306,7 +306,10 @@ STAMPED = "2024-03-14 15:09:26 started"
         [STAMPED, STAMPED, *["job done"] * 50],
         [STAMPED, *["job done"] * 50] * 3,
         [f"{STAMPED}\nSELECT a\nFROM b"] * 3,
-        [*[STAMPED] * 9, STAMPED + "\nsetting" * 150, STAMPED],
+        [*[STAMPED] * 9, f"{STAMPED} with:" + "\nsetting" * 150, STAMPED],
+        [*[STAMPED] * 9, *(f"setting {name}" for name in "abcdefghijk"), STAMPED],
+        [STAMPED, STAMPED, "cannot reach db", STAMPED],
+        [STAMPED, "2024-03-14 15:09:26 ERROR failed\ncannot reach db\n\tat shop.Cart.add(Cart.java:12)", STAMPED],
         [f"{STAMPED}\n[stacktrace]\n#0 /app/cart.php(3): add()\n#1 {{main}}"],
         ["ERROR:root:failed\nTraceback (most recent call last):\n  File a\nKeyError: 1", "printed", "INFO:root:up"],
     ],

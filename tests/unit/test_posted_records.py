@@ -12,10 +12,12 @@ from starlette.requests import Request
 
 from indexer import InputError
 from indexer.base.errors import StreamFullError
+from indexer.ingest.mapping import Damaged
+from indexer.ingest.options import ReadOptions
+from indexer.ingest.posted.framing import json_records, text_records, undeclared_records
+from indexer.ingest.posted.receipts import to_batch
 from indexer.model.kinds import KINDS
 from indexer.web.bodies import Bodies
-from indexer.web.framing import Damaged, json_records, text_records, undeclared_records
-from indexer.web.records import Fields, to_batch
 from tests.reading import Read, saved
 
 AWKWARD = ["plain", "}{", '"}\n{"', "[", "]},{", "\\", "é😀", "a\u2028b", ""]
@@ -27,7 +29,7 @@ LAYOUTS = {
     "concatenated": b"".join,
     "spaced": b" ".join,
 }
-FAULTS = [b'{"log": "caf\xe9"}', b'{"log": "\\ud800"}', b'{"log": NaN}', b'{"log" "x"}', b"{log: 1}"]
+FAULTS = [b'{"log": "caf\xe9"}', b'{"log": "\\ud800"}', b'{"log": nil}', b'{"log" "x"}', b"{log: 1}"]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -101,11 +103,19 @@ def test_lines_end_as_in_files_and_bad_bytes_spoil_only_their_own():
 
 
 def test_each_faulty_record_is_counted_and_the_others_are_kept():
-    records = ["ACGT", {"log": "hello"}, 7, {"other": 1}, {"text": "AA", "key": 1.5}, {"text": ["A", ""]}, ["G", "T"]]
-    batch, receipt = to_batch(KINDS["dna"], records, Fields())
+    records = [
+        "ACGT",
+        {"log": "hello"},
+        None,
+        {"other": 1},
+        {"text": "AA", "key": [1]},
+        {"text": ["A", ""]},
+        ["G", "T"],
+    ]
+    batch, receipt = to_batch(KINDS["dna"], records, ReadOptions())
     assert (batch.contents, receipt.accepted, receipt.rejected) == (["ACGT", "GT"], 2, 5)
     assert [problem["record"] for problem in receipt.problems] == [1, 2, 3, 4, 5]
-    assert len(to_batch(KINDS["dna"], [None] * 1000, Fields())[1].problems) == 10
+    assert len(to_batch(KINDS["dna"], [None] * 1000, ReadOptions())[1].problems) == 10
 
 
 @pytest.mark.parametrize(
@@ -124,15 +134,15 @@ def test_each_faulty_record_is_counted_and_the_others_are_kept():
     ],
 )
 def test_times(fields, seconds):
-    batch, receipt = to_batch(KINDS["words"], [{"log": "x"} | fields], Fields())
+    batch, receipt = to_batch(KINDS["words"], [{"log": "x"} | fields], ReadOptions())
     assert (None if math.isnan(batch.times[0]) else batch.times[0]) == seconds
     assert (receipt.accepted, receipt.malformed_times) == (1, seconds is None)
 
 
 def test_a_shipped_field_called_key_joins_nothing_unasked():
     records = [{"text": "a", "key": "k"}, {"log": "b", "key": "k", "pod": 7}, {"log": {"level": 1}, "message": "c"}]
-    assert to_batch(KINDS["words"], records, Fields())[0].keys == ["k", None, None]
-    batch, _ = to_batch(KINDS["words"], records, Fields(key_field="pod", key="rest"))
+    assert to_batch(KINDS["words"], records, ReadOptions())[0].keys == ["k", None, None]
+    batch, _ = to_batch(KINDS["words"], records, ReadOptions(key_field="pod", key="rest"))
     assert (batch.contents, batch.keys) == (["a", "b", "c"], ["rest", "7", "rest"])
 
 
@@ -191,30 +201,32 @@ LOG_LINES = [
 def test_a_record_has_the_text_and_time_that_it_has_in_a_file(tmp_path, kind, records, options):
     lines = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     read = Read(saved(tmp_path, "records.jsonl", lines), kind=kind, **options)
-    batch, receipt = to_batch(KINDS[kind], records, Fields(**options))
+    batch, receipt = to_batch(KINDS[kind], records, ReadOptions(**options))
     assert batch.contents == read.contents
     assert [None if math.isnan(time) else time for time in batch.times] == read.times
     assert receipt.problems == []
 
 
 def test_a_log_entry_with_a_malformed_time_is_kept_and_reported():
-    records = [7, {"msg": "a", "time": "soon"}, {"msg": "b", "time": 1700000000}, {"text": ["c", "d"]}]
-    batch, receipt = to_batch(KINDS["log"], records, Fields())
+    records = [None, {"msg": "a", "time": "soon"}, {"msg": "b", "time": 1700000000}, {"text": ["c", "d"]}]
+    batch, receipt = to_batch(KINDS["log"], records, ReadOptions())
     assert (receipt.accepted, receipt.malformed_times, batch.contents[-1]) == (3, 1, ["c", "d"])
     assert [(problem["record"], problem["kept"]) for problem in receipt.problems] == [(0, False), (1, True)]
 
 
 def test_a_log_entry_that_is_nested_too_deeply_fails_no_batch():
     records = json_records(b'{"msg": "a"}\n{"msg": "b", "deep": %b}' % (b"[" * 500 + b"]" * 500), by_line=True)
-    assert to_batch(KINDS["log"], records, Fields())[0].contents == ['{"msg":"a"}']
+    assert to_batch(KINDS["log"], records, ReadOptions())[0].contents == ['{"msg":"a"}']
 
 
 def test_an_empty_key_joins_nothing():
     records = [{"log": "a", "trace": ""}, {"log": "b", "trace": "t"}]
-    assert to_batch(KINDS["words"], records, Fields(key_field="trace"))[0].keys == [None, "t"]
+    assert to_batch(KINDS["words"], records, ReadOptions(key_field="trace"))[0].keys == [None, "t"]
 
 
 def test_an_envelope_of_log_entries_is_pointed_out():
-    receipt = to_batch(KINDS["log"], [{"page": {"events": [{"message": "disk full"}]}}], Fields())[1]
+    receipt = to_batch(KINDS["log"], [{"page": {"events": [{"message": "disk full"}]}}], ReadOptions())[1]
     assert (receipt.accepted, "'page.events'" in receipt.problems[0]["reason"]) == (1, True)
-    assert not to_batch(KINDS["log"], [{"msg": "failed", "causes": [{"message": "disk full"}]}], Fields())[1].problems
+    assert not to_batch(KINDS["log"], [{"msg": "failed", "causes": [{"message": "disk full"}]}], ReadOptions())[
+        1
+    ].problems

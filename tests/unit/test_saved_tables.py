@@ -46,7 +46,7 @@ def test_a_table_of_log_entries_under_any_name(tmp_path):
 def test_indented_json_in_a_log_file(tmp_path):
     objects = "".join(json.dumps({"level": "info", "msg": text}, indent=2) + "\n" for text in TEXTS)
     read = Read(saved(tmp_path, "app.log", objects))
-    assert (read.kind, read.contents) == ("log", TEXTS)
+    assert (read.kind, [json.loads(entry)["msg"] for entry in read.contents]) == ("log", TEXTS)
     assert Read(saved(tmp_path, "app.log", '{\n  "port": 80\n}\nstarted\n')).contents[-1] == "started"
 
 

@@ -11,8 +11,8 @@ from indexer.cli.wording import in_flags
 from indexer.web.wording import in_parameters
 from tests.support import run_indexer
 
-BELOW_THE_FRONT_ENDS = ("gaps", "phrases", "engine", "corpus", "model")
-SOURCES = [path for folder in BELOW_THE_FRONT_ENDS for path in Path(indexer.__file__).with_name(folder).rglob("*.py")]
+BELOW_THE_FRONT_ENDS = ("gaps", "phrases", "engine", "corpus", "model", "logs", "ingest/formats", "ingest/posted")
+SOURCES = [path for folder in BELOW_THE_FRONT_ENDS for path in (Path(indexer.__file__).parent / folder).rglob("*.py")]
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,17 @@ from typing import Any
 
 import orjson
 
-from indexer.base.times import TIME_FIELDS
 from indexer.ingest.formats.headers import TITLE_ROWS, first_below_title, is_plainly_header
+from indexer.ingest.formats.sequences import FLAT_FILE_ENTRY
 from indexer.ingest.formats.tables import DELIMITERS
-from indexer.ingest.names import flattened, holds_name
 from indexer.model.kinds import KINDS, Kind
+from indexer.model.members import TIMES, flattened, holds_name, parsed
 
 _FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".fa", ".fasta", ".fna", ".faa", ".ffn", ".fas"), "fasta"),
     **dict.fromkeys((".fq", ".fastq"), "fastq"),
+    **dict.fromkeys((".gb", ".gbk", ".gbff", ".genbank", ".gp", ".gpff"), "genbank"),
+    ".embl": "embl",
     **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
     **{".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".spmf": "spmf"},
 }
@@ -25,7 +27,7 @@ _SPMF_ROW = re.compile(r"(?:\S+ +)+-1 +-2 *")
 _JSON_START = re.compile(r'\{\s*"|\[\s*(?:\{\s*"|"[^\n]*"\s*[,\]]|\[\s*["\d]|\]\s*$|\d+(?:, *\d+)++(?:\]\n|,? *$))')
 _FLAT_LIST = re.compile(r'\[ *["\d].{1000}')
 _COLUMN_NAME = re.compile(r"#|[^\W\d][\w .()/#%-]{0,40}")
-_USUAL_COLUMNS = ["id", "text", "message", *TIME_FIELDS]
+_USUAL_COLUMNS = ["id", "text", "message", *TIMES]
 
 
 def format_of(head: str, suffix: str, kind: Kind | None = None) -> str:
@@ -43,6 +45,8 @@ def format_of(head: str, suffix: str, kind: Kind | None = None) -> str:
         return _json_format(head, kind)
     if kind is not None and kind.is_log:
         return "csv" if _is_table(head, by_values=False) else "text"
+    if (kind is None or not kind.separator) and (entry := FLAT_FILE_ENTRY.search(head, 0, 2000)):
+        return "genbank" if entry[0].startswith("LOCUS") else "embl"
     if kind is not None and kind.letters:
         return "fastq" if head.startswith("@") else "fasta"
     may_be_sequences = kind is None or kind.name == "chars"
@@ -94,14 +98,14 @@ def _json_format(head: str, kind: Kind | None) -> str:
 
 def _json_value(line: str) -> Any:
     try:
-        return orjson.loads(line)
+        return parsed(line)
     except orjson.JSONDecodeError:
         return None
 
 
 def _is_fasta(lines: list[str]) -> bool:
     """Quoted mail starts with `>` too, but goes on in words."""
-    lines = [line.strip() for line in lines if not line.startswith(";")]
+    lines = [line.strip() for line in lines if not line.startswith((";", "#"))]
     letters = [line for line in lines if not line.startswith(">")]
     text = "".join(letters)
     if not lines or not lines[0].startswith(">") or not text.isascii():

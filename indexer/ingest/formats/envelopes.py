@@ -2,16 +2,17 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from indexer.ingest.fields import is_prose
-from indexer.ingest.names import flattened, holds_name
+from indexer.ingest.text_field import is_prose
+from indexer.model.members import flattened, holds_name
 
 _MEMBER = re.compile(r'\s*+(?:(\})|,?\s*+("(?:[^"\\]++|\\.)*+")\s*+:\s*+(?=\S))')
 _LIST_OPENING = re.compile(r"\[\s*+")
 _OBJECTS, _WITH_PROSE, _WITH_TEXT = 2, 3, 4
 
-decode = json.JSONDecoder(strict=False).raw_decode
+decode = json.JSONDecoder(strict=False, parse_constant=lambda name: None).raw_decode
 
 
 class Member(NamedTuple):
@@ -52,22 +53,22 @@ def members_of(text: str, at: int, within: list[str]) -> tuple[list[Member], int
     return members, None
 
 
-def holds_text(members: list[Member], text_names: list[str]) -> bool:
+def holds_text(members: list[Member], text_names: Sequence[str]) -> bool:
     """Whether their object is a row itself."""
     return holds_name((member.name for member in members if rank(member, text_names) < _OBJECTS), text_names)
 
 
-def columns_of_sentences(members: list[Member], text_names: list[str]) -> list[Member]:
+def columns_of_sentences(members: list[Member], text_names: Sequence[str]) -> list[Member]:
     """The text fields that list whole sentences, as in a table saved column by column."""
     lists = (member for member in members if rank(member, text_names) == 1 and holds_name([member.name], text_names))
     return [member for member in lists if isinstance(first := member.value[0], str) and len(first.split()) > 2]
 
 
-def lists_with_text(members: list[Member], text_names: list[str]) -> list[Member]:
+def lists_with_text(members: list[Member], text_names: Sequence[str]) -> list[Member]:
     return [member for member in members if rank(member, text_names) == _WITH_TEXT]
 
 
-def likeliest_lists(members: list[Member], text_names: list[str], *, of_symbols: bool) -> list[Member]:
+def likeliest_lists(members: list[Member], text_names: Sequence[str], *, of_symbols: bool) -> list[Member]:
     """The lists that are best suited to hold the rows. If `of_symbols`, a flat list beside other members is no rows."""
     lists = [member for member in members if isinstance(member.value, list)]
     best = max((rank(member, text_names) for member in lists), default=0)
@@ -86,7 +87,7 @@ def likeliest_lists(members: list[Member], text_names: list[str], *, of_symbols:
     ]
 
 
-def rank(member: Member, text_names: list[str]) -> int:
+def rank(member: Member, text_names: Sequence[str]) -> int:
     """Lowest for an empty list, then come other values, objects, objects with sentences and objects with the text."""
     if not isinstance(member.value, list) or not member.value:
         return 0

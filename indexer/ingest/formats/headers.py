@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
-from indexer.base.times import TIME_FIELDS
-from indexer.ingest.fields import is_prose
-from indexer.ingest.names import holds_name, plain_name
+from indexer.ingest.text_field import is_prose
+from indexer.model.members import TIMES, holds_name, plain_name
 
 TITLE_ROWS = 30
 """How far down the header may be."""
@@ -13,7 +13,7 @@ TITLE_ROWS = 30
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[-\d.,:/T Z+]*")
 _DIGIT = re.compile(r"\d")
 _USUAL_NAMES = {
-    *TIME_FIELDS,
+    *TIMES,
     *("id", "key", "name", "user", "username", "author", "speaker", "email", "url", "source", "category", "type"),
     *("label", "status", "level", "session", "action", "page", "text", "message", "content", "body", "title"),
     *("subject", "headline", "description", "summary", "abstract", "comment", "remark", "note", "review", "feedback"),
@@ -28,7 +28,7 @@ def usual_width(rows: list[Row]) -> tuple[int, int]:
     return max(Counter(map(len, rows)).items(), key=lambda pair: (pair[1], pair[0]), default=(0, 0))
 
 
-def first_below_title(rows: list[Row], text_names: list[str]) -> int:
+def first_below_title(rows: list[Row], text_names: Sequence[str]) -> int:
     """The index of the row that names the text, or else of the first that is as full as most."""
     if holds_name(rows[0], text_names):
         return 0
@@ -40,7 +40,7 @@ def first_below_title(rows: list[Row], text_names: list[str]) -> int:
     return (named or full or wide or [0])[0]
 
 
-def is_plainly_header(row: Row, below: list[Row], text_names: list[str]) -> bool:
+def is_plainly_header(row: Row, below: list[Row], text_names: Sequence[str]) -> bool:
     """Whether some cell cannot be a value of its column. A row that is merely unusual may be data."""
     cells, below = [cell.strip() for cell in row], [other for other in below if other != row]
     columns = [[value for other in below if n < len(other) and (value := other[n].strip())] for n in range(len(row))]

@@ -6,11 +6,13 @@ from typing import Any
 
 from indexer.ingest.formats import envelopes
 from indexer.ingest.formats.detection import format_of, is_dna, is_mostly_bases
+from indexer.ingest.formats.sequences import FLAT_FILE_ENTRY
+from indexer.model.members import LEVELS, MESSAGES
 
 _BARE_DNA = re.compile(r"[ACGTUN]{5,}|(?:[A-Z]{10,}+\s*+)++[A-Z]*+")
 _BARE_PROTEIN = re.compile(r"(?:[A-Z]{40,}+\s*+)++[A-Z]*+\*?")
 _JOINED_NAME = re.compile(r"[^\W\d]\w*+(?:[-.:/]++\w++)++")
-_LEVEL_FIELDS = {"level", "severity", "levelname", "log.level", "@l", "stream"}
+_LEVEL_FIELDS = {*LEVELS, "stream", "__realtime_timestamp"}
 _LIST_FIELDS = {"events", "symbols", "sequence", "seq"}
 _SPEAKER = re.compile(r"(<[^>]{1,30}>|[^\W\d][\w.'-]*:|[^\W\da-z]\S*(?: (?:[^\W\da-z]\S*|to)){1,5} ?:|\+[\d -]+:)\s")
 _CONVERSATION = re.compile(r"\b(?:I|(?i:you|we|my|me|hi|hey|thanks|yes|yeah))\b(?![/=])|\?\s*$")
@@ -23,8 +25,10 @@ def kind_of(head: str, suffix: str, input_format: str | None) -> str | None:
         return "log"
     if not lines:
         return None
+    if form in ("genbank", "embl"):
+        return "protein" if (entry := FLAT_FILE_ENTRY.search(head)) and entry[2] in ("aa", "AA.") else "dna"
     if form in ("fasta", "fastq"):
-        letters = lines[1::4] if form == "fastq" else [line for line in lines if line.lstrip()[0] not in ">;"]
+        letters = lines[1::4] if form == "fastq" else [line for line in lines if line.lstrip()[0] not in ">;#"]
         return "dna" if suffix != ".faa" and is_dna("".join(letters)) else "protein"
     if form == "spmf" or (form in ("json", "jsonl") and re.match(r"\s*\[" + r"\s*\[" * (form == "json"), head)):
         return "events"
@@ -60,22 +64,21 @@ def _kind_of_object(fields: dict[str, Any]) -> str:
     if "text" in fields:
         return "words"
     if levels := [str(fields[name]).upper() for name in fields.keys() & _LEVEL_FIELDS]:
-        from indexer.logs.entries import MESSAGE_FIELDS  # its expressions take a while to compile
-        from indexer.logs.stamps import LEVEL
+        from indexer.logs.stamps import LEVEL  # its expressions take a while to compile
 
-        if fields.keys() & MESSAGE_FIELDS or any(re.match(LEVEL, level) for level in levels):
+        if fields.keys() & set(MESSAGES) - {"content"} or any(re.match(LEVEL, level) for level in levels):
             return "log"
     return "events" if any(isinstance(fields.get(name), list) for name in _LIST_FIELDS) else "words"
 
 
 def _is_log(lines: list[str]) -> bool:
-    """Most lines that are not indented have a header, and they are no chat."""
+    """Over a third of the lines that are not indented have a header, which may take two, and they are no chat."""
     openers = [line[:1000] for line in lines if not line[0].isspace()]
-    if not _most([re.search(r"\d:\d|\d{6}|\d\]|^[A-Z]+:", line) for line in openers]):
+    if 3 * sum(bool(re.search(r"\d:\d|\d{6}|\d\]|^[A-Z]+:|msg=|^<\d", line)) for line in openers) <= len(openers):
         return False
     from indexer.logs.entries import has_header  # its expressions take a while to compile
 
-    return _most([has_header(line) for line in openers]) and not _is_chat(openers)
+    return 3 * sum(map(has_header, openers)) > len(openers) and not _is_chat(openers)
 
 
 def _is_chat(lines: list[str]) -> bool:

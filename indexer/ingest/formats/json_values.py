@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from itertools import accumulate, pairwise
 from typing import Any
 
 import orjson
 
 from indexer.base.errors import InputError
-from indexer.ingest.fields import SAMPLE_ROWS, FieldReader
 from indexer.ingest.formats import envelopes
-from indexer.ingest.formats.reader import Next, filled_line
-from indexer.ingest.names import flattened, listed, lookup, plain_name
+from indexer.ingest.formats.reader import Next, Reader
 from indexer.model.items import Batch
+from indexer.model.members import listed, parsed, plain_name
 
 _NOT_SPACE = re.compile(r"\S")
 _ENVELOPE_VIEW = 1 << 20
@@ -21,45 +21,31 @@ _LONGEST_ATOM = 64
 """A fault this close to the end of the text may be a number, a literal or an escape that is not all there yet."""
 
 
-class JsonValueReader(FieldReader):
-    """An object is a row. Any other value is the text of one."""
+class JsonLinesReader(Reader):
+    has_fields = True
 
-    def rows(self, values: list[Any], line_of: Callable[[int], int]) -> Batch:
-        if not values:
-            return Batch.of([])
-        if "fields" not in self.state:
-            sample: dict[str, list[Any]] = {}
-            for value in values[:SAMPLE_ROWS]:
-                for name, part in flattened(value) if isinstance(value, dict) else [("text", value)]:
-                    sample.setdefault(name, []).append(part)
-            self.choose_fields(sample, complete=False)
-        text = self.state["fields"]["text"]
-        rows = [value if type(value) is dict else {text: value} for value in values]
-        return self.items(lambda name: [row[name] if name in row else lookup(row, name) for row in rows], line_of)
-
-
-class JsonLinesReader(JsonValueReader):
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
-        lines, used = self.whole_lines(text, then)
-        values = []
-        for number, line in enumerate(lines):
-            try:
-                values.append(orjson.loads(line))
-            except orjson.JSONDecodeError as error:
-                if line.strip():
-                    raise self.place.error(number, _not_json(error)) from None
-        return self.rows(values, filled_line(lines)), used
+        lines, indexes, used = self.filled_lines(text, then)
+        values: list[Any] = []
+        try:
+            values.extend(map(parsed, lines))
+        except orjson.JSONDecodeError as error:
+            raise self.place.error(indexes[len(values)], _not_json(error)) from None
+        return self.rows(values, indexes), used
 
 
-class JsonDocumentReader(JsonValueReader):
+class JsonDocumentReader(Reader):
     """The elements of a list, one at a time, or values that follow each other on any number of lines.
 
     While the list is that of an envelope, `state["envelope"]` holds its path, and its rank if the list
-    was chosen before the envelope's end was seen.
+    was chosen before the envelope's end was seen. What closes the last list stays unread, since the list may grow.
     """
+
+    has_fields = True
 
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
         state, values, starts, used = self.state, [], [], 0
+        after_last = 0, dict(state)
         while opening := _NOT_SPACE.search(text, used):
             at, in_list = opening.start(), state.get("in_list", False)
             end: int | None
@@ -68,7 +54,7 @@ class JsonDocumentReader(JsonValueReader):
             elif text[at] in (",]" if in_list else "["):
                 if text[at] == "[" and state.get("flat"):
                     raise self._error(
-                        text, at, "a second list starts here. If each line is a record, give --input-format jsonl."
+                        text, at, "a second list starts here. If each line is a record, give `input_format=jsonl`."
                     )
                 state["in_list"], end = text[at] != "]", at + 1
             else:
@@ -82,14 +68,24 @@ class JsonDocumentReader(JsonValueReader):
                     state["has_bare_rows"] = not in_list
                     values.append(value)
                     starts.append(at)
+                    after_last = end, dict(state)
             if end is None:
                 break
             used = end
-        if then is Next.END:
-            if state.get("in_list") or state.get("envelope"):
-                raise self._error(text, len(text), "the JSON list is not closed. Check that the file is whole.")
-            used = len(text)
-        return self.rows(values, lambda row: text.count("\n", 0, starts[row])), used
+        if then is Next.END and (state.get("in_list") or state.get("envelope")):
+            raise self._error(text, len(text), "the JSON list is not closed. Check that the file is whole.")
+        state.clear()
+        state.update(after_last[1])
+        return self._rows(values, text, starts), after_last[0]
+
+    def _rows(self, values: list[Any], text: str, starts: list[int]) -> Batch:
+        lines = list(accumulate(text.count("\n", start, stop) for start, stop in pairwise([0, *starts])))
+        if not self.kind.is_log:
+            return self.rows(values, lines)
+        from indexer.ingest.joining import Joiner  # its expressions take a while to compile
+
+        joined = Joiner(self.kind, self.options, self.state).joined(values)
+        return (self.rows if self.options.field else self.items)(joined.entries, [lines[n] for n in joined.starts])
 
     def _value(self, text: str, at: int, then: Next) -> tuple[Any, int | None]:
         """The value at `at` and its end, which is None if it may not all be there yet."""
@@ -118,7 +114,7 @@ class JsonDocumentReader(JsonValueReader):
             lists = columns[:1]
         elif envelopes.holds_text(members, names):
             for inner in envelopes.lists_with_text(members, names)[:1]:
-                self.notes.add(f"The object is one item. To read its list instead, give --list-field {inner.name}.")
+                self.notes.add(f"The object is one item. To read its list instead, give `list_field={inner.name}`.")
             return None
         else:
             lists = self._likeliest(members)
@@ -128,7 +124,7 @@ class JsonDocumentReader(JsonValueReader):
             raise self._error(text, at, _several_lists(member.name for member in lists))
         (chosen,) = lists
         if not wanted:
-            self.notes.add(f"The rows are read from the list {chosen.name!r}. Choose another with --list-field.")
+            self.notes.add(f"The rows are read from the list {chosen.name!r}. Choose another with `list_field=`.")
         rank = None if wanted or end is not None else envelopes.rank(chosen, names)
         self.state.update(in_list=True, envelope={"path": chosen.path, "rank": rank})
         return chosen.start + 1
@@ -144,7 +140,7 @@ class JsonDocumentReader(JsonValueReader):
         if rank is not None:
             if envelopes.holds_text(members, names):
                 raise self._error(
-                    text, at, "this object has a text after its list. Give --list-field to read the list."
+                    text, at, "this object has a text after its list. Give `list_field=` to read the list."
                 )
             rivals = [member.name for member in self._likeliest(members) if envelopes.rank(member, names) >= rank]
             if rivals:
@@ -160,8 +156,8 @@ class JsonDocumentReader(JsonValueReader):
 
 
 def _several_lists(names: Iterable[str]) -> str:
-    return f"several lists could hold the rows. Choose with --list-field among: {listed(names)}."
+    return f"several lists could hold the rows. Choose with `list_field=` among: {listed(names)}."
 
 
 def _not_json(error: json.JSONDecodeError) -> str:
-    return f"this is not JSON ({error.msg}, at column {error.colno}). Correct it, or give --input-format text."
+    return f"this is not JSON ({error.msg}, at column {error.colno}). Correct it, or give `input_format=text`."

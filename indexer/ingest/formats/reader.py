@@ -1,17 +1,25 @@
 """What the readers of all formats share."""
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, ClassVar
 
+import numpy as np
+
 from indexer.base import limits
+from indexer.base.arrays import Array
 from indexer.base.errors import InputError, LimitError
+from indexer.ingest.mapping import BAD, TOO_LONG, Mapper
 from indexer.ingest.notes import Notes
 from indexer.ingest.options import ReadOptions
+from indexer.ingest.text_field import text_field
+from indexer.ingest.timing import AMBIGUOUS, set_undated
 from indexer.model.items import Batch
 from indexer.model.kinds import Kind
+from indexer.model.members import own_text_names
 
 
 class Next(Enum):
@@ -30,6 +38,11 @@ class Place:
     name: str
     line: int = 1
     """The number of the line on which the unread text starts."""
+
+    @property
+    def source(self) -> str:
+        """The name as text, whatever bytes it holds."""
+        return os.fsencode(self.name).decode(errors="backslashreplace")
 
     def at(self, lines: int) -> str:
         return f"{self.name}, line {self.line + lines:,}"
@@ -54,6 +67,9 @@ class Reader(ABC):
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
         """The items, and how many characters they used up."""
 
+    def text_names(self) -> Sequence[str]:
+        return [self.options.field] if self.options.field else own_text_names(self.kind.name)
+
     def whole_lines(self, text: str, then: Next) -> tuple[list[str], int]:
         """The lines that are known to be complete, and how many characters they take."""
         lines = text.split("\n")
@@ -62,21 +78,32 @@ class Reader(ABC):
             return [*lines, last], len(text)
         return lines, len(text) - len(last)
 
-    def checked_sizes(self, batch: Batch, line_of: Callable[[int], int]) -> Batch:
-        if len(batch) and batch.sizes.max() - 16 > limits.MAX_ITEM_SIZE:
-            raise self.place.error(line_of(int(batch.sizes.argmax())), too_long())
-        return batch
+    def filled_lines(self, text: str, then: Next) -> tuple[list[str], Sequence[int], int]:
+        """The complete lines that are not blank, their indexes among all, and how many characters they take."""
+        lines, used = self.whole_lines(text, then)
+        indexes = [index for index, line in enumerate(lines) if line.strip()]
+        return lines if len(indexes) == len(lines) else [lines[index] for index in indexes], indexes, used
 
-    def set_keys(self, batch: Batch, values: Sequence[Any] | None, line_of: Callable[[int], int]) -> None:
-        """Key the items by `values`, which come from --key-field, or else by --key-regex."""
-        if pattern := self.options.key_pattern:
-            matches = [pattern.search(text if isinstance(text, str) else " ".join(text)) for text in batch.contents]
-            values = [match and next(filter(None, match.groups()), match[0]) for match in matches]
-        if values is not None:
-            batch.keys[:] = [None if value is None else str(value).strip() or None for value in values]
-            if missing := batch.keys.count(None):
-                first = self.place.at(line_of(batch.keys.index(None)))
-                self.notes.count("Items without the key", missing, first, "Each is a record of its own.")
+    def rows(self, rows: list[Any], lines: Sequence[int]) -> Batch:
+        """As `items`, once the first rows have shown which field holds the text."""
+        if "fields" not in self.state and rows:
+            self.state["fields"] = {"text": text_field(rows, self.kind, self.options, self.notes, self.place.name)}
+        return self.items(rows, lines)
+
+    def items(self, records: list[Any], lines: Sequence[int], *, stamps: Any = None) -> Batch:
+        """A file stops at a bad record. `lines` are those on which the records start, within the unread text."""
+        options = replace(self.options, field=self.state.get("fields", {}).get("text") or self.options.field)
+        batch, found = Mapper(self.kind, options, self.state).items(records, stamps=stamps)
+        for trouble in (BAD, TOO_LONG, *[AMBIGUOUS] * (not self.kind.is_log)):
+            for index, reason in found.get(trouble, ()):
+                raise self.place.error(lines[index], too_long() if trouble is TOO_LONG else reason)
+        found.tell(self.notes, lambda index: self.place.at(lines[index]))
+        set_undated(batch, self.state)
+        return self.placed(batch, np.array(lines, np.int64)[batch.rows])
+
+    def placed(self, batch: Batch, lines: Sequence[int] | Array) -> Batch:
+        batch.sources[:], batch.rows[:] = [self.place.source] * len(batch), np.add(lines, self.place.line)
+        return batch
 
 
 def too_long() -> LimitError:
@@ -84,8 +111,3 @@ def too_long() -> LimitError:
         f"a line, row or JSON value runs on for more than {limits.MAX_ITEM_SIZE:,} characters, which is the limit. "
         "Break it up, or look for a quote that is never closed."
     )
-
-
-def filled_line(lines: Sequence[str]) -> Callable[[int], int]:
-    """From the index of a line among those that are not blank to its index among all."""
-    return lambda index: [number for number, line in enumerate(lines) if line.strip()][index]

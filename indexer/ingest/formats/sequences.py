@@ -1,4 +1,4 @@
-"""FASTA, FASTQ and bare sequences."""
+"""FASTA, FASTQ, GenBank, EMBL and bare sequences."""
 
 import re
 
@@ -6,7 +6,8 @@ from indexer.base.errors import InputError
 from indexer.ingest.formats.reader import Next, Reader
 from indexer.model.items import Batch, Content, Label, generated_key
 
-_NAME_OR_COMMENT = re.compile(r"\n[ \t]*+([>;].*)")
+_NAME_OR_COMMENT = re.compile(r"\n[ \t]*+([>;#].*)")
+FLAT_FILE_ENTRY = re.compile(r"^(?:LOCUS|ID) {3,}([^\s;]+).*\d (bp|aa|BP\.|AA\.)", re.MULTILINE)
 
 
 class SequenceReader(Reader):
@@ -25,11 +26,12 @@ class FastaReader(SequenceReader):
 
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
         state, last_line = self.state, text.rfind("\n") + 1
-        if then is not Next.END and text[last_line:].lstrip()[:1] in ("", ">", ";"):
+        if then is not Next.END and text[last_line:].lstrip()[:1] in ("", ">", ";", "#"):
             text = text[:last_line]
         contents: list[Content] = []
         keys: list[str | None] = []
         names: list[Label | None] = []
+        lines: list[int] = []
 
         def add(start: int, stop: int, *, closes: bool) -> None:
             letters = self.letters(text[start:stop], text, start)
@@ -38,16 +40,31 @@ class FastaReader(SequenceReader):
                 contents.append(letters)
                 keys.append(state["key"])
                 names.append(state.get("name"))
+                lines.append(state.get("line", 1) - self.place.line)
 
-        start = 0
-        for line in _NAME_OR_COMMENT.finditer("\n" + text) if ">" in text or ";" in text else ():
+        start, line_number = 0, self.place.line
+        for line in _NAME_OR_COMMENT.finditer("\n" + text) if any(mark in text for mark in ">;#") else ():
             is_name = line[1][0] == ">"
             add(start, line.start(), closes=is_name)
+            line_number += text.count("\n", start, line.start())
             if is_name:
-                state.update(key=None, name=line[1][1:].strip() or None, is_empty=True)
+                state.update(key=None, name=line[1][1:].strip() or None, is_empty=True, line=line_number)
             start = line.end() - 1
         add(start, len(text), closes=False)
-        return Batch.of(contents, keys=keys, ids=names), len(text)
+        return self.placed(Batch.of(contents, keys=keys, ids=names), lines), len(text)
+
+
+class FlatFileReader(FastaReader):
+    """GenBank and EMBL, read as the FASTA that is left without their annotations."""
+
+    def take(self, text: str, then: Next) -> tuple[Batch, int]:
+        lines, used = self.whole_lines(text, then)
+        for number, line in enumerate(lines):
+            if name := FLAT_FILE_ENTRY.match(line):
+                lines[number] = f">{name[1]}"
+            elif not (self.state.get("in_sequence") and line[:1] in " 0123456789"):
+                lines[number], self.state["in_sequence"] = "", line.startswith(("ORIGIN", "SQ "))
+        return super().take("".join(f"{line}\n" for line in lines), then)[0], used
 
 
 class FastqReader(SequenceReader):
@@ -57,7 +74,7 @@ class FastqReader(SequenceReader):
         lines, whole = self.whole_lines(text, then)
         reads: list[str] = []
         names: list[Label | None] = []
-        first, used = 0, 0
+        firsts, first, used = [], 0, 0
         while first < len(lines):
             stop: int | None = first + 1
             if name := lines[first].strip():
@@ -67,15 +84,14 @@ class FastqReader(SequenceReader):
                 if stop is not None:
                     reads.append(self.letters("\n".join(lines[first + 1 : plus]), text, used + len(lines[first]) + 1))
                     names.append(name[1:].strip() or None)
+                    firsts.append(first)
             if stop is None:
                 if then is Next.END:
                     raise self.place.error(first, "this FASTQ entry is cut short. Check that the file is whole.")
                 break
             used += sum(map(len, lines[first:stop])) + stop - first
             first = stop
-        batch = Batch.of(reads)
-        batch.ids[:] = names
-        return batch, min(used, whole)
+        return self.placed(Batch.of(reads, ids=names), firsts), min(used, whole)
 
     def _extent(self, lines: list[str], first: int) -> tuple[int, int | None]:
         """The index of an entry's `+` line, and of the line after the entry, if all of it is there."""

@@ -7,7 +7,8 @@ import re
 from itertools import compress, islice
 from typing import Any
 
-from indexer.ingest.fields import SAMPLE_ROWS, FieldReader
+import numpy as np
+
 from indexer.ingest.formats.headers import (
     TITLE_ROWS,
     Row,
@@ -16,45 +17,52 @@ from indexer.ingest.formats.headers import (
     is_plainly_header,
     usual_width,
 )
-from indexer.ingest.formats.reader import Next
-from indexer.ingest.names import holds_name, listed
+from indexer.ingest.formats.reader import Next, Reader
+from indexer.ingest.text_field import SAMPLE_ROWS, check_fields, text_field
 from indexer.model.items import Batch
+from indexer.model.members import holds_name, listed, present, text_names
 
 DELIMITERS = ",;\t|"
 
 
-class TableReader(FieldReader):
+class TableReader(Reader):
+    """Items have the numbers that a spreadsheet gives their rows. `state["row"]` is that of the first unread one."""
+
+    has_fields = True
+
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
         csv.field_size_limit(2**31 - 1)  # the limit on items applies instead
         state = self.state
         whole = text if then is Next.END else text[: text.rfind("\n") + 1]
         dialect = state.get("dialect") or self._dialect(whole)
-        rows, lines, used = self._rows(whole, dialect, then)
+        rows, every_line, used = self._rows(whole, dialect, then)
+        lines = [line for line, row in zip(every_line, rows, strict=True) if any(map(str.strip, row))]
+        rows = [row for row in rows if any(map(str.strip, row))]
         if "header" not in state:
             too_few = len(rows) < (2 if then is Next.MORE else 1)
             if too_few or (first := self._read_header(rows, lines, then)) is None:
                 return Batch.of([]), 0
             state["dialect"], rows, lines = dialect, rows[first:], lines[first:]
-        header = state["header"]
-        if len(header) == 1:  # nothing in a lone column needs quotes to stay together
+        if len(state["header"]) == 1:  # nothing in a lone column needs quotes to stay together
             rows = [[dialect["delimiter"].join(row)] for row in rows]
-        rows, lines = self._data_rows(rows, lines)
-        if not rows:
-            return Batch.of([]), used
+        batch, first_row = self._items(*self._data_rows(rows, lines)), state.get("row", self.place.line)
+        batch.rows[:] = first_row + np.searchsorted(every_line, batch.rows - self.place.line)
+        state["row"] = first_row + len(every_line)
+        return batch, used
 
-        def column(name: str) -> list[str]:
-            index = header.index(name)
-            return [row[index] if index < len(row) else "" for row in rows]
-
-        if "fields" not in state:
-            self.choose_fields({name: column(name)[:SAMPLE_ROWS] for name in header if name}, complete=True)
-        name = state["fields"]["text"]
-        filled = [bool(cell.strip()) for cell in column(name)]
+    def _items(self, rows: list[dict[str, str]], lines: list[int]) -> Batch:
+        options, header = self.options, self.state["header"]
+        if "fields" not in self.state and rows:
+            named = [options.time_field, options.id_field, options.key_field, *options.field_names]
+            check_fields(named, header, self.place.name)
+            name = text_field(rows, self.kind, options, self.notes, self.place.name)
+            self.state["fields"] = {"text": present((name,) if name else text_names(self.kind.name), (*header,))[0]}
+        name = self.state.get("fields", {}).get("text")
+        filled = [bool(row[name].strip()) for row in rows]
         if not all(filled):  # such as totals and units
             where = self.place.at(lines[filled.index(False)])
             self.notes.count(f"Rows with nothing in {name!r}", filled.count(False), where, "They were left out.")
-            rows, lines = list(compress(rows, filled)), list(compress(lines, filled))
-        return self.items(column, lines.__getitem__), used
+        return self.items(list(compress(rows, filled)), list(compress(lines, filled)))
 
     def _dialect(self, text: str) -> dict[str, Any]:
         """The delimiter that cuts the most rows into equally many cells. Many TSV files do not quote at all."""
@@ -77,14 +85,13 @@ class TableReader(FieldReader):
         return {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": spaced}
 
     def _rows(self, text: str, dialect: dict[str, Any], then: Next) -> tuple[list[Row], list[int], int]:
-        """The complete rows that are not empty, the line on which each starts, and the characters used."""
+        """The complete rows, the line on which each starts, and the characters used."""
         file = io.StringIO(text)
         reader, rows, lines, line, used = csv.reader(file, strict=True, **dialect), [], [], 0, 0
         try:
             for row in reader:
-                if any(map(str.strip, row)):
-                    rows.append(row)
-                    lines.append(line)
+                rows.append(row)
+                lines.append(line)
                 line, used = reader.line_num, file.tell()
         except csv.Error as error:
             if then is Next.END or "end of data" not in str(error):
@@ -107,7 +114,7 @@ class TableReader(FieldReader):
                 return None
             problem = (
                 f"this row may be data and not a header: {listed(rows[index])}. "
-                "If it is data, give --no-header; if not, name the column with the text with --field."
+                "If it is data, give `no_header=True`; if not, name the column with the text with `field=`."
             )
             if index and len(rows[index - 1]) == len(rows[index]) - 1 > 1:
                 problem += " If the row above is the header, it is one name short: add the missing one."
@@ -116,8 +123,9 @@ class TableReader(FieldReader):
         self.state["header"], self.state["header_row"] = distinct_names(rows[index]), rows[index]
         return index + 1
 
-    def _data_rows(self, rows: list[Row], lines: list[int]) -> tuple[list[Row], list[int]]:
-        width, header_row, kept = len(self.state["header"]), self.state.get("header_row"), []
+    def _data_rows(self, rows: list[Row], lines: list[int]) -> tuple[list[dict[str, str]], list[int]]:
+        header, header_row, kept = self.state["header"], self.state.get("header_row"), []
+        width, blank = len(header), [""] * len(header)
         for index, row in enumerate(rows):
             if len(row) > width and any(map(str.strip, row[width:])):
                 problem = f"this row has {len(row)} cells and the table {width}. Quote cells that hold the delimiter."
@@ -126,4 +134,5 @@ class TableReader(FieldReader):
                 self.notes.count("Repeats of the header", 1, self.place.at(lines[index]), "They were left out.")
             else:
                 kept.append(index)
-        return [rows[index] for index in kept], [lines[index] for index in kept]
+        named = [dict(compress(zip(header, rows[index] + blank, strict=False), header)) for index in kept]
+        return named, [lines[index] for index in kept]

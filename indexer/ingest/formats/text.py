@@ -1,6 +1,6 @@
 """Plain text, and SPMF's sequence files."""
 
-from indexer.ingest.formats.reader import Next, Reader, filled_line
+from indexer.ingest.formats.reader import Next, Reader
 from indexer.model.items import Batch
 
 
@@ -8,17 +8,15 @@ class LineReader(Reader):
     """An item for each line that is not blank."""
 
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
-        lines, used = self.whole_lines(text, then)
-        batch = self.checked_sizes(Batch.of([line for line in lines if line.strip()]), filled_line(lines))
-        self.set_keys(batch, None, filled_line(lines))
-        return batch, used
+        lines, indexes, used = self.filled_lines(text, then)
+        return self.items(lines, indexes), used
 
 
 class CharacterReader(Reader):
     """The text in chunks, wherever its lines end."""
 
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
-        return Batch.of([text] if text.strip("\n") else []), len(text)
+        return self.placed(Batch.of([text]), [0]) if text.strip("\n") else Batch.of([]), len(text)
 
 
 class SpmfReader(Reader):
@@ -26,7 +24,7 @@ class SpmfReader(Reader):
 
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
         lines, used = self.whole_lines(text, then)
-        sequences = []
+        sequences = {}
         for number, line in enumerate(lines):
             if (tokens := line.split()) and tokens[0][0] not in "@#%":
                 tokens = tokens[: -1 if tokens[-1] == "-2" else None]
@@ -35,5 +33,5 @@ class SpmfReader(Reader):
                         "an itemset does not hold exactly one item. Symbols come one at a time: write 1 -1 2 -1 -2."
                     )
                     raise self.place.error(number, problem)
-                sequences.append(" ".join(tokens[::2]))
-        return Batch.of(sequences), used
+                sequences[number] = " ".join(tokens[::2])
+        return self.items(list(sequences.values()), list(sequences)), used

@@ -15,12 +15,14 @@ function highlighted({ text, spans }) {
 }
 
 function item(match) {
-  const place = `Record ${match.id ?? match.key ?? `#${match.record}`}`;
+  const name = match.id ?? match.key;
+  const place = name == null && match.source ? `${match.source}:${match.row}` : `Record ${name ?? `#${match.record}`}`;
   const details = html(
     "p",
     { class: "aside" },
     html("bdi", {}, place),
-    ` · position ${exact(match.position)} · ${moment(match.time)}`,
+    ` · position ${exact(match.position)} · ${match.time ? moment(match.time) : "no time"}`,
+    ...Object.entries(match.fields).flatMap(([field, value]) => [" · ", html("bdi", {}, `${field}=${value}`)]),
   );
   return html("li", {}, html("p", { class: "text" }, ...highlighted(match)), details);
 }

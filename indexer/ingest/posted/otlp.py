@@ -1,8 +1,9 @@
 """OTLP/HTTP logs, in protobuf and in JSON, as plain records."""
 
+import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,34 +13,29 @@ from google.protobuf.empty_pb2 import Empty
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import DecodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest, ExportLogsServiceResponse
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, ResourceLogs, ScopeLogs
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
-from starlette.responses import Response
 
 from indexer.base.errors import InputError
-from indexer.logs.entries import MESSAGE_FIELDS
-from indexer.web.bounds import MAX_CONTAINERS, MAX_RECORDS, check_count, check_json, check_marks, gathered
-from indexer.web.framing import Damaged
-from indexer.web.records import Fields, Receipt
-from indexer.web.replies import PROTOBUF, json_reply
+from indexer.ingest.mapping import Damaged
+from indexer.ingest.options import ReadOptions
+from indexer.ingest.posted.bounds import MAX_CONTAINERS, MAX_RECORDS, check_count, check_json, check_marks, gathered
+from indexer.model.members import message_in
 
 _STARTS_AS_EXPORT = re.compile(rb'\s*+\{\s*+"resourceLogs"')
 _SECOND_FIELD = b"\x12"
 """In protobuf, each log record and each attribute's value starts with this byte."""
+_TIMES = ("timeUnixNano", "observedTimeUnixNano")
 _MISSHAPEN = (AttributeError, KeyError, TypeError, ValueError, RecursionError)
 _NO_BODY = Damaged("It has no body. Put the message there.")
 _UNREADABLE = Damaged("It holds text that is not UTF-8, or is no OTLP log record. Check the exporter and its source.")
 
 
 def is_export(records: list[Any]) -> bool:
-    readable = (record for record in records if not isinstance(record, Damaged))
-    return _has_logs(next(readable, None)) and all(map(_has_logs, readable))
-
-
-def _has_logs(record: Any) -> bool:
-    return isinstance(record, dict) and "resourceLogs" in record
+    readable = [record for record in records[:100] if not isinstance(record, Damaged)]
+    return bool(readable) and all(isinstance(record, dict) and "resourceLogs" in record for record in readable)
 
 
 def json_export(body: bytes) -> Any:
@@ -53,9 +49,9 @@ def json_export(body: bytes) -> Any:
     return None
 
 
-def with_own_fields(fields: Fields) -> Fields:
-    """Where the records made here have the parts for which no field is named."""
-    return replace(fields, field=fields.field or "message", time_field=fields.time_field or "timestamp")
+def with_own_fields(options: ReadOptions) -> ReadOptions:
+    """Where the records made here have their text. The other members keep apart the lines of different writers."""
+    return replace(options, field=options.field or "message")
 
 
 def protobuf_records(body: bytes, *, with_attributes: bool) -> list[Any]:
@@ -103,17 +99,17 @@ def _exported(export: ExportLogsServiceRequest, with_attributes: bool) -> list[A
     if with_attributes:
         return json_records([_as_json(export)], with_attributes=True)
     return [
-        {"message": log.body.string_value, "timestamp": _seconds(log.time_unix_nano or log.observed_time_unix_nano)}
+        _made(log.body.string_value, log.time_unix_nano or log.observed_time_unix_nano, number, log.severity_number)
         if log.body.HasField("string_value")
-        else _record(MessageToDict(log), None)
-        for scope in scopes
+        else _record(MessageToDict(log, use_integers_for_enums=True), number, None)
+        for number, scope in enumerate(scopes)
         for log in scope.log_records
     ]
 
 
 def _as_json(export: ExportLogsServiceRequest) -> dict[str, Any]:
     """OTLP's JSON is protobuf's, except that ids are in hex."""
-    plain = MessageToDict(export)
+    plain = MessageToDict(export, use_integers_for_enums=True)
     for resource, plain_resource in zip(export.resource_logs, plain.get("resourceLogs", ()), strict=True):
         for scope, plain_scope in zip(resource.scope_logs, plain_resource.get("scopeLogs", ()), strict=True):
             for log, plain_log in zip(scope.log_records, plain_scope.get("logRecords", ()), strict=True):
@@ -132,36 +128,43 @@ def _records_of(export: Any, with_attributes: bool) -> Iterator[Any]:
     if isinstance(export, Damaged):
         yield export
         return
-    for resource in (export["resourceLogs"] or ()) if export else ():
-        shared = _pairs((resource.get("resource") or {}).get("attributes")) if with_attributes else None
-        for scope in resource.get("scopeLogs") or ():
-            yield from (_record(log, shared) for log in scope.get("logRecords") or ())
+    scopes = (
+        (resource.get("resource") or {}, scope)
+        for resource in ((export["resourceLogs"] or ()) if export else ())
+        for scope in resource.get("scopeLogs") or ()
+    )
+    for number, (resource, scope) in enumerate(scopes):
+        shared = _pairs(resource.get("attributes")) if with_attributes else None
+        yield from (_record(log, number, shared) for log in scope.get("logRecords") or ())
 
 
-def _record(log: Any, shared: dict[str, Any] | None) -> Any:
-    """With the `shared` attributes of its resource, it has its own attributes and `trace_id` as fields too."""
+def _record(log: Any, scope: int, shared: dict[str, Any] | None) -> Any:
+    """With the `shared` attributes of its resource, it has its own attributes and `trace_id` as members too."""
     try:
         record, body = {}, _plain(log.get("body"))
         if shared is not None:
-            record = shared | _pairs(log.get("attributes")) | {"trace_id": log.get("traceId") or None}
+            trace = (log.get("traceId") or "").lower()
+            record = shared | _pairs(log.get("attributes")) | {"trace_id": trace if trace.strip("0") else None}
             record |= body if isinstance(body, dict) else {}
         if isinstance(body, dict):
-            body = next((body[name] for name in MESSAGE_FIELDS if isinstance(body.get(name), str)), body)
+            body = message_in(body) or body
         if body is None and not (body := log.get("eventName")):
             return _NO_BODY
         is_text = isinstance(body, str) or (isinstance(body, list) and all(isinstance(part, str) for part in body))
-        time = _seconds(log.get("timeUnixNano")) or _seconds(log.get("observedTimeUnixNano"))
-        return record | {"message": body if is_text else orjson.dumps(body).decode(), "timestamp": time}
+        time = next((time for name in _TIMES if (time := log.get(name)) not in (None, 0, "0")), 0)
+        return record | _made(
+            body if is_text else orjson.dumps(body).decode(), time, scope, log.get("severityNumber", 0)
+        )
     except _MISSHAPEN:
         return Damaged("It is not an OTLP log record. Check the exporter.")
 
 
-def _seconds(nanoseconds: Any) -> Any:
+def _made(message: Any, nanoseconds: Any, scope: int, severity: Any) -> dict[str, Any]:
     """Zero means that the time is unknown. What is no number stays as it is, to be reported."""
-    try:
-        return int(nanoseconds or 0) / 1e9 or None
-    except (TypeError, ValueError, OverflowError):
-        return nanoseconds
+    seconds = nanoseconds
+    with suppress(TypeError, ValueError, OverflowError):
+        seconds = int(nanoseconds) / 1e9 or None
+    return {"message": message, "time": seconds, "otel.scope": scope, "otel.severity": severity}
 
 
 def _pairs(pairs: Any) -> dict[str, Any]:
@@ -169,23 +172,14 @@ def _pairs(pairs: Any) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """An AnyValue, without its wrappers."""
-    if not value:
-        return None
-    [(form, content)] = value.items()
-    if form == "arrayValue":
-        return [_plain(part) for part in content.get("values", ())]
-    if form == "kvlistValue":
-        return _pairs(content.get("values"))
-    return int(content) if form == "intValue" else content
+    """An AnyValue, without its wrappers. Members that a later version of OTLP adds are passed over."""
+    return next((_FORMS[form](content) for form, content in (value or {}).items() if form in _FORMS), None)
 
 
-def reply(receipt: Receipt, media_type: str) -> Response:
-    response = ExportLogsServiceResponse()
-    if receipt.problems:
-        first = min(receipt.problems, key=lambda problem: problem["kept"])
-        response.partial_success.rejected_log_records = receipt.rejected
-        response.partial_success.error_message = f"Record {first['record']}: {first['reason']}"
-    if media_type == PROTOBUF:
-        return Response(response.SerializeToString(), media_type=PROTOBUF)
-    return json_reply(MessageToDict(response))
+_FORMS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("stringValue", "boolValue", "doubleValue"), lambda content: content),
+    "intValue": int,
+    "bytesValue": lambda content: base64.urlsafe_b64decode(content + "==").decode(errors="replace"),
+    "arrayValue": lambda content: [_plain(part) for part in content.get("values", ())],
+    "kvlistValue": lambda content: _pairs(content.get("values")),
+}

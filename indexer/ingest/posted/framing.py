@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from indexer.base.errors import InputError
-from indexer.web.bounds import MAX_RECORDS, check_count, check_json, check_marks, gathered
+from indexer.ingest.mapping import Damaged
+from indexer.ingest.posted.bounds import MAX_RECORDS, check_count, check_json, check_marks, gathered
+from indexer.model.members import parsed
 
 _STARTS_AS_JSON = re.compile(rb'\s*+(?:\{\s*+["}]|\[\s*+(?:[^\[\]{}",\n]*+,\s*+)*+[\[\]{"])')
 """A log line such as `[Sun Dec 04] ...` does not."""
@@ -20,12 +22,6 @@ _BETWEEN_OBJECTS = re.compile(rb"(?<=\})\s*+(,?)\s*+(?=\{)")
 _FIRST_NAME = re.compile(rb'\{\s*+"[^"\\]{1,64}"\s*+:')
 _TOKEN = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?|[\[\]{}]|[^\s,"\[\]{}][^\n,"\[\]{}]*+')
 _NOT_UTF8 = "It is not UTF-8. Convert it before sending."
-
-
-class Damaged(NamedTuple):
-    """Stands in the place of a record that cannot be read."""
-
-    reason: str
 
 
 def undeclared_records(body: bytes) -> list[Any]:
@@ -84,7 +80,7 @@ def _lines(body: bytes) -> Iterator[Any]:
     check_count(len(pieces), MAX_RECORDS, "records")
     for piece in pieces:
         try:
-            yield orjson.loads(piece)
+            yield parsed(piece)
         except orjson.JSONDecodeError:
             if piece.startswith(b"{"):
                 yield from _objects(piece)
@@ -100,7 +96,7 @@ def _is_batch(value: Any) -> bool:
 
 def _value(text: bytes) -> Any:
     try:
-        return orjson.loads(text)
+        return parsed(text)
     except orjson.JSONDecodeError as error:
         if isinstance(_text(text), Damaged):
             return Damaged(_NOT_UTF8)
@@ -110,7 +106,7 @@ def _value(text: bytes) -> Any:
 def _objects(piece: bytes) -> Iterable[Any]:
     """What is not one value may be several objects with nothing between them."""
     try:  # a cut inside a string leaves that string open, so it cannot go unnoticed
-        return gathered(map(orjson.loads, piece.replace(b"}{", b"}\n{").split(b"\n", MAX_RECORDS + 1)))
+        return gathered(map(parsed, piece.replace(b"}{", b"}\n{").split(b"\n", MAX_RECORDS + 1)))
     except orjson.JSONDecodeError:
         stray = Damaged("It lies between two JSON objects, and is none itself. Correct it.")
         return (value for frame in _frames(piece) for value in (_resumed(frame) if frame[:1] == b"{" else [stray]))

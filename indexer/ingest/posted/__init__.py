@@ -1,0 +1,1 @@
+"""Bodies that were posted over HTTP."""
