@@ -19,7 +19,7 @@ class Coordinator:
 
     def __init__(self, held: HeldStream, presence: Presence) -> None:
         self._stream, self._presence = held.stream, presence
-        self._origin = held.edition, held.engine.version.first_item
+        self._origin = held.link, held.engine.version.first_item
 
     def size(self) -> int:
         return len(self._presence.free_peers(self._stream.id))
@@ -54,9 +54,9 @@ def help_with(board: Board, load: Callable[[], HeldStream], run: Run) -> None:
     if not board.is_open():
         return
     held = load()
-    corpus, origin = held.engine.corpus, (held.edition, held.engine.version.first_item)
+    corpus, first_item = held.engine.corpus, held.engine.version.first_item
     posting = board.read(corpus.vocabulary)
-    if posting is None or (posting.edition, posting.first_item) != origin or posting.slices[-1].stop > corpus.size:
+    if posting is None or not held.includes(posting.link) or posting.first_item != first_item:
         return
     whole = posting.slices[0].start, posting.slices[-1].stop
     counter, index = Counter(corpus, posting.gap, posting.depth, posting.tight, run, *whole), board.claim()

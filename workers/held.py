@@ -9,6 +9,8 @@ from indexer.base.run import Run
 from indexer.engine.engine import Engine
 from indexer.gaps.tracked import Tracked
 from indexer.model.queries import Gap
+from indexer.store import chain
+from indexer.store.chain import Link
 from indexer.store.segments import Segment
 from indexer.store.streams import State, StoredStream
 from workers.indexing import StaleStateError, load_segment
@@ -25,11 +27,28 @@ class HeldStream:
         self.unsaved: dict[Gap, float] = {}
         """Gaps whose Nettree state is ahead of the stored one, and since when."""
         self._loaded_from = state.manifest.first_item
+        self._adopt_chain(state)
+
+    @property
+    def link(self) -> Link:
+        """Names exactly the items that it holds."""
+        return Link(self._chain[-1].id, self.engine.version.items)
+
+    def includes(self, part: Link) -> bool:
+        """Whether it has these items, with the same symbols, and perhaps later ones."""
+        return part.items <= self.engine.version.items and chain.includes(self._chain, part)
+
+    def _adopt_chain(self, state: State) -> None:
+        self._chain = state.manifest.chain
+        self.engine.history = self._chain[-1].id
 
     def can_follow(self, state: State) -> bool:
         """If not, it must be loaded afresh."""
-        is_ahead = self.engine.version.items > state.manifest.items
-        return self.edition == state.manifest.edition and not is_ahead and not self._is_mostly_expired(state)
+        return self._is_part_of(state) and not self._is_mostly_expired(state)
+
+    def _is_part_of(self, state: State) -> bool:
+        manifest = state.manifest
+        return chain.includes(manifest.chain, self.link) and self.engine.version.first_item <= manifest.first_item
 
     def _is_mostly_expired(self, state: State) -> bool:
         """If so, loading afresh is cheap, and frees the symbols that only expired items used."""
@@ -39,21 +58,23 @@ class HeldStream:
             expired >= manifest.items - manifest.first_item or manifest.first_item >= self.engine.version.items
         )
 
-    def take(self, segment: Segment, first_item: int) -> None:
-        """Apply a committed segment, if it holds the next item."""
+    def take(self, segment: Segment, first_item: int, state: State) -> None:
+        """Apply a segment of this state, if it holds the next item."""
         skip = self.engine.version.items - first_item
-        if 0 <= skip < len(segment):
+        if 0 <= skip < len(segment) and self._is_part_of(state):
+            self._adopt_chain(state)
             segment.add_to(self.engine, skip)
 
     def follow(self, state: State, run: Run) -> None:
         """Come to hold exactly the items of this state's manifest."""
+        self._adopt_chain(state)
         missing = [info for info in state.manifest.segments if info.stop_item > self.engine.version.items]
         while missing:
             run.progress = f"loading {len(missing):,} segments"
             infos, missing = missing[:16], missing[16:]
             loaded = run.map(lambda info: load_segment(self.stream, state, info), infos, brief=len(infos) == 1)
             for info, segment in zip(infos, loaded, strict=True):
-                self.take(segment, info.first_item)
+                self.take(segment, info.first_item, state)
         self.engine.expire(state.manifest.first_item, run)
 
     def restore_tracked(self, gap: Gap) -> None:
@@ -62,11 +83,13 @@ class HeldStream:
         if gap in held:
             return
         try:
-            stored = self.stream.tracked(str(gap), self.edition)
+            stored = self.stream.tracked(str(gap))
         except StorageError as error:
             log.warning("%s The patterns of %r will be counted again.", error, self.stream.name)
             return
-        if stored and stored["first_item"] == engine.version.first_item and stored["counted"] <= engine.corpus.size:
+        if not stored or not self.includes(Link(*stored["link"])):
+            return
+        if stored["first_item"] == engine.version.first_item and stored["counted"] <= engine.corpus.size:
             held[gap] = Tracked.from_plain(stored, engine.corpus.vocabulary)
 
     def save_tracked(self, older_than: float = 0) -> None:
@@ -74,7 +97,8 @@ class HeldStream:
         engine, held = self.engine, self.engine.whole.gaps.tracked
         for gap in [gap for gap, since in self.unsaved.items() if time.monotonic() - since >= older_than]:
             if gap in held:
-                plain = held[gap].to_plain(engine.corpus.vocabulary) | {"first_item": engine.version.first_item}
+                origin = {"link": self.link, "first_item": engine.version.first_item}
+                plain = held[gap].to_plain(engine.corpus.vocabulary) | origin
                 self.stream.save_tracked(str(gap), self.edition, plain, [str(other) for other in held])
             del self.unsaved[gap]
 

@@ -11,6 +11,7 @@ from indexer.base import limits
 from indexer.base.errors import StorageError
 from indexer.base.run import Run
 from indexer.model.items import Batch
+from indexer.store import chain
 from indexer.store.batches import decode_batch
 from indexer.store.manifest import SegmentInfo, SetAside, Unindexed
 from indexer.store.segments import Segment
@@ -66,7 +67,7 @@ class Indexing:
 
     def _index_and_expire(self) -> None:
         target = self.state.acknowledged
-        while self.state.manifest.through < target:
+        while self.state.manifest.through < min(target, self.state.acknowledged):  # Redis may have gone back
             self._run.progress = f"indexing {target - self.state.manifest.through:,} items"
             self._attempt(self._index)
         while self.state.has_expired_items:
@@ -115,7 +116,8 @@ class Indexing:
             manifest = replace(
                 manifest, through=group[-1].through, items=info.stop_item, segments=(*manifest.segments, info)
             )
-        self._commit(Commit(manifest, added, set_aside, sum(entry.weight for entry in entries)))
+        manifest = replace(manifest, chain=chain.extended(manifest.chain, manifest.items))
+        self._commit(Commit(manifest, added, set_aside, entries))
         for segment, first_item in segments:
             self._committed(segment, first_item)
 
@@ -131,7 +133,7 @@ class Indexing:
             through, size = more[-1].through, size + sum(entry.weight for entry in more)
         if entries:
             return entries
-        if self._stream.state().revision != self.state.revision:
+        if not self._stream.state().has_same_content(self.state):
             raise StaleStateError
         raise self._stream.damaged("its log lacks acknowledged batches")
 
@@ -175,7 +177,7 @@ class Indexing:
                         added[kept[0].id] = value
                     break
             first = max(first, kept.pop(0).stop_item)
-        self._commit(Commit(manifest.expired_to(first, tuple(kept)), added, {}, 0))
+        self._commit(Commit(manifest.expired_to(first, tuple(kept)), added, {}))
 
     def _merge(self) -> None:
         manifest, chosen = self.state.manifest, mergeable(self.state)
@@ -185,11 +187,11 @@ class Indexing:
             first_arrival=parts[0].first_arrival
         )
         segments = (*manifest.segments[: chosen.start], info, *manifest.segments[chosen.stop :])
-        self._commit(Commit(replace(manifest, segments=segments), {info.id: value}, {}, 0))
+        self._commit(Commit(replace(manifest, segments=segments), {info.id: value}, {}))
 
     def _adopt_rules(self) -> None:
         """From this commit on, workers with earlier rules keep off the stream."""
-        self._commit(Commit(self.state.manifest.under_rules(self._kind.rules), {}, {}, 0))
+        self._commit(Commit(self.state.manifest.under_rules(self._kind.rules), {}, {}))
 
     def _rebuild(self) -> None:
         """Replace the first outdated segment. Other commits do not undo the work, or appends could starve it."""
@@ -212,7 +214,7 @@ class Indexing:
         if kept := [item for item in failures if old.first_item + item >= manifest.first_item]:
             log.error("%d items of %r are left unindexed: %s", len(kept), self._stream.name, failures[kept[0]])
             unindexed.append(Unindexed(old.first_item + np.array(kept), failures[kept[0]]))
-        self._commit(Commit(replace(manifest, segments=segments, unindexed=tuple(unindexed)), {new.id: value}, {}, 0))
+        self._commit(Commit(replace(manifest, segments=segments, unindexed=tuple(unindexed)), {new.id: value}, {}))
 
 
 def has_work(state: State) -> bool:

@@ -125,9 +125,8 @@ class Jobs:
 
     def _indexing(self, stream: StoredStream, run: Run) -> Indexing:
         def committed(segment: Segment, first_item: int) -> None:
-            held = self._held.by_id.get(stream.id)
-            if held and held.edition == indexing.state.manifest.edition:
-                held.take(segment, first_item)
+            if held := self._held.by_id.get(stream.id):
+                held.take(segment, first_item, indexing.state)
 
         indexing = Indexing(stream, run, committed)
         return indexing

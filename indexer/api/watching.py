@@ -92,7 +92,7 @@ class Standing:
         return None if is_same and not self._latest.changes else self._latest
 
     def _is_current(self, answer: Answer[Row], run: Run | None) -> bool:
-        return not self._query.slides and self._asked.ask(Size(), run).version == answer.version
+        return not self._query.slides and _items_of(self._asked.ask(Size(), run)) == _items_of(answer)
 
     def _changes(self, answer: Answer[Row]) -> list[Change]:
         before, items = self._rows, answer.version.items
@@ -104,6 +104,10 @@ class Standing:
             elif old != row:
                 changes.append(Change("changed", row, old.support, items))
         return changes
+
+
+def _items_of(answer: Answer[Any]) -> tuple[object, ...]:
+    return answer.version, answer.history
 
 
 def _totals(answer: Answer[Row]) -> tuple[object, ...]:

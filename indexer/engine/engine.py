@@ -22,6 +22,7 @@ class Engine:
         self.kind, self.originals = kind, Originals()
         self.whole = Scope(Corpus(), tracking=tracking)
         self._stream_id, self._first_item = stream_id, first_item
+        self.history = ""
 
     @property
     def corpus(self) -> Corpus:
@@ -63,6 +64,7 @@ class Engine:
         scope = self.whole.window(query, self.originals.times.values)
         answer = Answering(self.kind, self.corpus, self.originals, scope, run).answer(query)
         answer.kind, answer.version, answer.records = self.kind.name, self.version, scope.corpus.record_count
+        answer.history = self.history
         if self.kind.is_log:
             answer.notes += self._masking_notes(query)
         if not scope.corpus.item_count:

@@ -89,6 +89,8 @@ class Answer(Sequence[Entry]):
     """Rows before any limit."""
     kind: str = ""
     version: Version = Version("", 0, 0)  # noqa: RUF009 - immutable
+    history: str = ""
+    """Tells equal versions apart, if Redis went back to an earlier state and was fed other items."""
     records: int = 0
     """Records in the stream or its window."""
     exact: bool = True

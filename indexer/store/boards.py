@@ -11,13 +11,14 @@ from indexer.gaps.sparse import Growth
 from indexer.gaps.thresholds import Thresholds
 from indexer.model.queries import Gap
 from indexer.store import codec, keys
+from indexer.store.chain import Link
 from indexer.store.connection import Store
 
 _SECONDS_TO_KEEP = 120
 
 
 class Posting(NamedTuple):
-    edition: int
+    link: Link
     first_item: int
     """Positions count from the start of this item."""
     gap: Gap
@@ -44,11 +45,11 @@ class Board:
         value = self._store.redis.hget(self._keys[0], "posting")
         if value is None:
             return None
-        edition, first_item, gap, depth, tight, plain_job, slices = codec.decode("count", value)
+        link, first_item, gap, depth, tight, plain_job, slices = codec.decode("count", value)
         (symbols, *columns), support, growth = plain_job
         growth = growth and Growth(Thresholds(*growth[0]), *growth[1:])
         assignment = Assignment(Request(_numbered(symbols, vocabulary), *columns), support, growth)
-        return Posting(edition, first_item, Gap(*gap), depth, tight, assignment, list(map(Slice._make, slices)))
+        return Posting(Link(*link), first_item, Gap(*gap), depth, tight, assignment, list(map(Slice._make, slices)))
 
     def is_open(self) -> bool:
         return bool(self._store.redis.exists(self._keys[0]))

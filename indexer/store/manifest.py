@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from indexer.base.arrays import Array
 from indexer.store import codec
+from indexer.store.chain import Chain, Link, begun
 
 
 class SegmentInfo(NamedTuple):
@@ -56,6 +57,8 @@ class Manifest:
     """Items ever indexed."""
     first_item: int = 0
     """The first of them that retention still keeps."""
+    chain: Chain = (Link("", 0),)
+    """The latest runs of commits that added items. Each edition has its own."""
     segments: tuple[SegmentInfo, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     unindexed: tuple[Unindexed, ...] = ()
@@ -76,7 +79,7 @@ class Manifest:
     def under_rules(self, rules: int) -> "Manifest":
         """The next edition, in which every segment is to be made again."""
         segments = tuple(segment._replace(outdated=True) for segment in self.segments)
-        return replace(self, rules=rules, edition=self.edition + 1, segments=segments)
+        return replace(self._next_edition(), rules=rules, segments=segments)
 
     def retrying_unindexed(self) -> "Manifest":
         """The next edition, in which the segments that hold unindexed items are to be made again."""
@@ -84,7 +87,10 @@ class Manifest:
             segment._replace(outdated=True) if any(items.lies_in(segment) for items in self.unindexed) else segment
             for segment in self.segments
         )
-        return replace(self, edition=self.edition + 1, segments=segments, unindexed=())
+        return replace(self._next_edition(), segments=segments, unindexed=())
+
+    def _next_edition(self) -> "Manifest":
+        return replace(self, edition=self.edition + 1, chain=begun(self.items))
 
     def expired_to(self, first_item: int, segments: tuple[SegmentInfo, ...]) -> "Manifest":
         unindexed = tuple(
@@ -100,5 +106,10 @@ class Manifest:
     @classmethod
     def decode(cls, stored: bytes) -> "Manifest":
         plain = codec.decode("manifest", stored)
-        rows = {"segments": SegmentInfo._make, "set_aside": SetAside._make, "unindexed": Unindexed._make}
+        rows = {
+            "chain": Link._make,
+            "segments": SegmentInfo._make,
+            "set_aside": SetAside._make,
+            "unindexed": Unindexed._make,
+        }
         return cls(**plain | {name: tuple(map(make, plain[name])) for name, make in rows.items()})

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from redis import OutOfMemoryError
@@ -42,6 +43,14 @@ class Entry(NamedTuple):
     value: bytes
     arrived: float
     weight: int
+    mark: bytes
+    """Random for each append. It is empty in an entry that was imported, or is of format 1."""
+    after: bytes
+    """The mark of the entry before."""
+
+    def follows(self, earlier: "Entry") -> bool:
+        """If not, Redis went back to an earlier state between the reading of the two."""
+        return self.after == earlier.mark or not (self.mark and earlier.mark)
 
 
 class SourceMove(NamedTuple):
@@ -57,8 +66,8 @@ class Commit(NamedTuple):
     added: dict[str, bytes]
     """New segments, by id."""
     set_aside: dict[str, bytes]
-    freed: int
-    """The weight of the log entries that it replaces."""
+    entries: Sequence[Entry] = ()
+    """The part of the log that it replaces."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +102,11 @@ class State:
 
     @property
     def revision(self) -> int:
+        """Drawn at random for each commit, so that none comes back after Redis has gone back to an earlier state."""
         return int(self.fields[b"revision"])
+
+    def has_same_content(self, other: "State") -> bool:
+        return all(self.fields.get(name) == other.fields.get(name) for name in (b"revision", b"acknowledged", b"mark"))
 
     @property
     def keep_items(self) -> int | None:
@@ -131,6 +144,10 @@ def new_state(settings: dict[str, Any]) -> dict[bytes, bytes]:
         b"settings": codec.encode("settings", settings),
         b"manifest": Manifest(kind_named(**settings).rules).encode(),
     }
+
+
+def _new_revision() -> int:
+    return secrets.randbits(62)  # a worker of format 1 adds to it
 
 
 def check_name(name: str) -> None:
@@ -196,7 +213,7 @@ class StoredStream:
         return state
 
     def configure(self, retention: dict[str, float]) -> None:
-        fields = [part for field in retention.items() for part in field]
+        fields = [part for field in (retention | {"revision": _new_revision()}).items() for part in field]
         if not self.store.script("configure", [self.keys.state, self.keys.answers], *fields):
             raise self.dropped()
 
@@ -209,6 +226,7 @@ class StoredStream:
             [own.state, own.log, own.senders, own.sender_expiry, own.sources, own.answers, keys.BACKLOG],
             *(batch_id, sequence, BATCH_ID_SECONDS, limits.backlog_memory(), limits.MAX_STREAM_SYMBOLS, _MEMORY_SHARE),
             *move,
+            secrets.token_hex(8),
             *(field for part in parts for field in part),
         )
         if outcome == b"dropped":
@@ -249,7 +267,14 @@ class StoredStream:
         """The next batches of the log. They follow `after` without a hole only if the revision has not moved."""
         found = self.store.redis.xrange(self.keys.log, f"{after}-1", count=count)
         return [
-            Entry(int(entry.split(b"-")[0]), fields[b"batch"], float(fields[b"arrived"]), int(fields[b"weight"]))
+            Entry(
+                int(entry.split(b"-")[0]),
+                fields[b"batch"],
+                float(fields[b"arrived"]),
+                int(fields[b"weight"]),
+                fields.get(b"mark", b""),
+                fields.get(b"after", b""),
+            )
             for entry, fields in found
         ]
 
@@ -264,30 +289,30 @@ class StoredStream:
         return value
 
     def commit(self, read: State, commit: Commit) -> State | None:
-        """The new state, or None if another commit came after `read`."""
+        """The new state, or None if another commit came after `read`, or if the log no longer has these entries."""
+        entries, revision = commit.entries, _new_revision()
+        if not all(later.follows(earlier) for earlier, later in pairwise(entries)):
+            return None
         manifest, own, stored = commit.manifest, self.keys, commit.manifest.encode()
         removed = {segment.id for segment in read.manifest.segments} - {segment.id for segment in manifest.segments}
         won = self.store.script(
             "commit",
             [own.state, own.log, own.segments, own.set_aside, own.tracked, keys.BACKLOG, own.answers],
-            *(read.revision, stored, manifest.through, -commit.freed, manifest.symbols),
+            *(read.revision, stored, manifest.through, -sum(entry.weight for entry in entries), manifest.symbols),
             *(int(manifest.first_item > read.manifest.first_item), manifest.edition),
             *(len(commit.added), len(removed), len(commit.set_aside)),
+            *(revision, len(entries), entries[-1].mark if entries else ""),
             *(field for segment in commit.added.items() for field in segment),
             *removed,
             *(field for batch in commit.set_aside.items() for field in batch),
         )
-        return (
-            State(read.fields | {b"manifest": stored, b"revision": b"%d" % (read.revision + 1)}, read.now)
-            if won
-            else None
-        )
+        return State(read.fields | {b"manifest": stored, b"revision": b"%d" % revision}, read.now) if won else None
 
     def _amend(self, change: Callable[[Manifest], Manifest]) -> None:
         """Change the manifest alone, whatever else is committed meanwhile."""
         while True:
             state = self.state()
-            if self.commit(state, Commit(change(state.manifest), {}, {}, 0)):
+            if self.commit(state, Commit(change(state.manifest), {}, {})):
                 return
 
     def set_aside(self) -> dict[str, bytes]:
@@ -307,15 +332,14 @@ class StoredStream:
     def forget_old_batch_ids(self) -> None:
         self.store.script("forget_senders", [self.keys.senders, self.keys.sender_expiry])
 
-    def tracked(self, gap: str, edition: int) -> Any:
-        """None if there is none of this edition. A worker of format 1 stores its own without a look at the stream's."""
+    def tracked(self, gap: str) -> Any:
+        """It may have been counted on other items than the stream has now. Its `link` tells."""
         value = self.store.redis.hget(self.keys.tracked, gap)
-        plain = None if value is None else codec.decode("Nettree state", value)
-        return plain if plain and plain["edition"] == edition else None
+        return None if value is None else codec.decode("Nettree state", value)
 
     def save_tracked(self, gap: str, edition: int, plain: Any, still_tracked: Sequence[str]) -> None:
         """Store a gap's state. Past the budget for tracked patterns, other gaps' states make room."""
-        value, redis = codec.encode("Nettree state", plain | {"edition": edition}), self.store.redis
+        value, redis = codec.encode("Nettree state", plain), self.store.redis
         others = [name.decode() for name in redis.hkeys(self.keys.tracked) if name.decode() != gap]
         full = len(value) + sum(redis.hstrlen(self.keys.tracked, name) for name in others) > limits.tracked_memory()
         removed = [name for name in others if full and name not in still_tracked]

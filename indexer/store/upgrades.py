@@ -26,11 +26,12 @@ def _batch_from_1(batch: Plain) -> Plain:
 def _manifest_from_1(manifest: Plain) -> Plain:
     """Every kind had its first rules, and no stream had been indexed again."""
     segments = [[*segment, False] for segment in manifest["segments"]]
-    return manifest | {"segments": segments, "rules": 1, "edition": 0, "unindexed": []}
+    chain = [["", manifest["items"]]]
+    return manifest | {"segments": segments, "rules": 1, "edition": 0, "chain": chain, "unindexed": []}
 
 
 def _nettree_state_from_1(state: Plain) -> Plain:
-    return state | {"edition": 0}
+    return state | {"link": ["", 0]}
 
 
 def _checkpoint_from_1(checkpoint: Plain) -> Plain:

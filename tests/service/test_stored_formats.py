@@ -152,7 +152,7 @@ def test_a_worker_of_format_1_can_do_no_harm(tmp_path):
         stream.add(["a batch that it would set aside"])
         after = stream.stored.state()
         assert [msgpack.unpackb(state.fields[b"manifest"])[0] for state in (before, after)] == [1, codec.FORMAT_VERSION]
-        assert after.revision > before.revision
+        assert after.revision != before.revision
 
         ticket = Ticket(stream.stored)
         redis.rpush(keys.reply(ticket.token), in_format_1("answer", {"rows": []}))

@@ -3,9 +3,9 @@
 -- It may run at any memory use, so that a repeat is always recognised; it refuses new data itself.
 -- KEYS: state, log, senders, sender_expiry, sources, answers, the total backlog.
 -- ARGV: batch id, sequence number, seconds to remember the id, backlog limit, symbol limit, memory share,
---       source, its expected offset, its new offset, then each part's item count, weight and value.
+--       source, its expected offset, its new offset, a random mark, then each part's item count, weight and value.
 -- Returns {outcome, whether to wake a worker}.
-local state = redis.call('HMGET', KEYS[1], 'acknowledged', 'backlog', 'symbols', 'woken', 'arrived')
+local state = redis.call('HMGET', KEYS[1], 'acknowledged', 'backlog', 'symbols', 'woken', 'arrived', 'mark')
 if not state[1] then return {'dropped', 0} end
 if (tonumber(redis.call('HGET', KEYS[3], ARGV[1])) or -1) >= tonumber(ARGV[2]) then return {'repeat', 0} end
 if ARGV[7] ~= '' and (redis.call('HGET', KEYS[5], ARGV[7]) or '') ~= ARGV[8] then return {'moved', 0} end
@@ -15,18 +15,19 @@ if tonumber(state[3]) >= tonumber(ARGV[5]) then return {'symbols', 0} end
 local memory = redis.call('INFO', 'memory')
 local most = tonumber(string.match(memory, '\nmaxmemory:(%d+)'))
 local needed = tonumber(string.match(memory, '\nused_memory:(%d+)')) + (tonumber(redis.call('GET', KEYS[7])) or 0)
-for i = 11, #ARGV, 3 do needed = needed + tonumber(ARGV[i]) end
+for i = 12, #ARGV, 3 do needed = needed + tonumber(ARGV[i]) end
 if most > 0 and needed > most * tonumber(ARGV[6]) then return {'memory', 0} end
 
 local time = redis.call('TIME')
 local now, arrived = tonumber(time[1]), string.format('%s.%06d', time[1], time[2])
 if tonumber(arrived) < (tonumber(state[5]) or 0) then arrived = state[5] end -- the clock was set back
-redis.call('HSET', KEYS[1], 'arrived', arrived)
-for i = 10, #ARGV, 3 do
+redis.call('HSET', KEYS[1], 'arrived', arrived, 'mark', ARGV[10])
+for i = 11, #ARGV, 3 do
   local through = redis.call('HINCRBY', KEYS[1], 'acknowledged', ARGV[i])
   redis.call('HINCRBY', KEYS[1], 'backlog', ARGV[i + 1])
   redis.call('INCRBY', KEYS[7], ARGV[i + 1])
-  redis.call('XADD', KEYS[2], string.format('%d-0', through), 'batch', ARGV[i + 2], 'arrived', arrived, 'weight', ARGV[i + 1])
+  redis.call('XADD', KEYS[2], string.format('%d-0', through), 'batch', ARGV[i + 2], 'arrived', arrived, 'weight', ARGV[i + 1],
+    'mark', ARGV[10], 'after', i == 11 and (state[6] or '') or ARGV[10])
 end
 if ARGV[7] ~= '' then redis.call('HSET', KEYS[5], ARGV[7], ARGV[9]) end
 redis.call('HSET', KEYS[3], ARGV[1], ARGV[2])

@@ -1,8 +1,7 @@
 #!lua flags=allow-oom
 -- Set a stream's retention. The new revision stops commits that were planned under the old one.
--- KEYS: state, answers.  ARGV: fields and values.
+-- KEYS: state, answers.  ARGV: fields and values, the revision among them.
 if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end
 redis.call('HSET', KEYS[1], unpack(ARGV))
-redis.call('HINCRBY', KEYS[1], 'revision', 1)
 redis.call('DEL', KEYS[2])
 return 1
