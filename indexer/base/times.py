@@ -2,7 +2,6 @@
 
 import math
 import re
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from numbers import Real
 
@@ -19,7 +18,7 @@ _FIRST_SECOND, _LAST_SECOND = -62_135_000_000, 253_402_000_000  # just within th
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, float | Real) and not isinstance(value, bool)
+    return isinstance(value, float | int | Real) and not isinstance(value, bool)
 
 
 def duration(text: str) -> float | None:
@@ -47,18 +46,20 @@ def timestamp(moment: Moment, order: str | None = None, today: date | None = Non
     Text that is not ISO 8601 goes to `read_date`, with the other arguments.
     """
     seconds = None
-    with suppress(ValueError, OverflowError):
-        if isinstance(moment, str) and not _SECONDS.fullmatch(moment := moment.strip()):
-            is_iso = moment[13:14] != "."  # 15.09 is a time of day, not a fraction of an hour
-            seconds = datetime.fromisoformat(moment.upper()).timestamp() if is_iso else None
-        elif isinstance(moment, date):
-            seconds = datetime.fromisoformat(moment.isoformat()).timestamp()
+    try:
+        if isinstance(moment, str) and (moment[4:5] == "-" or not _SECONDS.fullmatch(moment := moment.strip())):
+            if moment[13:14] != ".":  # 15.09 is a time of day, not a fraction of an hour
+                seconds = datetime.fromisoformat(moment).timestamp()
         elif isinstance(moment, str) or _is_number(moment):
-            seconds = float(moment)
+            seconds = float(moment)  # type: ignore[arg-type]
             while _LAST_SECOND < seconds < math.inf:
                 seconds /= 1000
+        elif isinstance(moment, date):
+            seconds = datetime.fromisoformat(moment.isoformat()).timestamp()
+    except (ValueError, OverflowError):
+        pass
     if seconds is None and isinstance(moment, str):
-        seconds = read_date(moment, order, today)
+        seconds = read_date(moment.strip(), order, today)
     if seconds is not None and _FIRST_SECOND <= seconds <= _LAST_SECOND:
         return seconds
     raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 
 from indexer.base.errors import InputError
 from indexer.base.times import Moment, timestamp
-from indexer.ingest.mapping import BAD, NO_TEXT, TOO_LONG, Mapper
+from indexer.ingest.mapping import BAD, NO_TEXT, TOO_LONG, Incoming, items_of
 from indexer.ingest.notes import Notes
 from indexer.ingest.options import ReadOptions
 from indexer.ingest.text_field import text_field
@@ -35,7 +35,7 @@ def make_batch(
         records = checked_contents(kind, items, lambda item, _: checked_content(kind, item))
     moments = [math.nan if time is None else timestamp(time) for time in _column("times", times, len(records))]
     if kind.is_log or hasattr(items, "columns"):
-        batch, found = Mapper(kind, options, state).items(records, times=moments)
+        batch, found = items_of(Incoming(records, times=moments), kind, options, state)
         for trouble in (BAD, TOO_LONG, NO_TEXT, *[AMBIGUOUS] * (not kind.is_log)):
             for index, reason in found.get(trouble, ()):
                 raise InputError(f"Item {index:,}: {reason}")

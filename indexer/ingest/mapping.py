@@ -3,7 +3,8 @@
 A record is a string, a list of symbols, or an object: a row, or JSON. What a bad one leads to is the caller's policy.
 """
 
-from collections.abc import Iterable
+import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,18 +14,18 @@ from indexer.base.errors import InputError, LimitError, quoted
 from indexer.base.expressions import Expression
 from indexer.ingest.notes import Findings, Trouble
 from indexer.ingest.options import ReadOptions
-from indexer.ingest.timing import Timing, stated_times
-from indexer.model.items import Batch, Content, Label, checked_content, checked_contents, checked_label, checked_text
+from indexer.ingest.timing import Timing
+from indexer.model.items import Batch, Content, checked_content, checked_contents, checked_label, checked_text
 from indexer.model.kinds import Kind
-from indexer.model.members import listed, lookup, object_in, present, text_names
+from indexer.model.members import Objects, listed, lookup, text_names
 
 if TYPE_CHECKING:
-    from indexer.logs.stamps import Stamp
+    from indexer.logs.stamps import Stamps
 
 BAD = Trouble("Records that cannot be read", "They were left out.")
 TOO_LONG = Trouble("Records past the limit", "They were left out.")
 NO_TEXT = Trouble("Records without a text", "They were left out.")
-NO_KEY = Trouble("Items without the key", "Each is a record of its own.")
+_NO_KEY = Trouble("Items without the key", "Each is a record of its own.")
 _NOT_LAID_OUT = Trouble("Entries that the layout does not match", "They are read by the usual rules.")
 _ABSENT = object()
 
@@ -35,160 +36,166 @@ class Damaged(NamedTuple):
     reason: str
 
 
-class JsonEntry(dict[str, Any]):
-    """The members of a log entry that came as text."""
+class Incoming(NamedTuple):
+    """Records, with what is known of them already."""
 
-    written: str
-
-
-def opened(record: Any) -> Any:
-    """A log's record as an object, if it is one. The journal gives a message that is not plain text as its bytes."""
-    if type(record) is str and (members := object_in(record)) is not None:
-        written, record = record, JsonEntry(members)
-        record.written = written
-    codes = record.get("MESSAGE") if isinstance(record, dict) else None
-    if type(codes) is list and all(type(code) is int and 0 <= code < 256 for code in codes):
-        return record | {"MESSAGE": bytes(codes).decode(errors="replace")}
-    return record
+    values: list[Any]
+    objects: Objects | None = None
+    stamps: "Stamps | None" = None
+    times: Sequence[float] = ()
+    """Where they are not NaN, they come before the records' own."""
 
 
-class Mapper:
-    """For one file, body or call. `state` holds what it must remember, as plain values."""
+def items_of(records: Incoming, kind: Kind, options: ReadOptions, state: dict[str, Any]) -> tuple[Batch, Findings]:
+    """An item for each record that is not bad, with the record's index as its row.
 
-    def __init__(self, kind: Kind, options: ReadOptions, state: dict[str, Any]) -> None:
-        self._kind, self._options, self._timing = kind, options, Timing(kind, options.date_order, state)
-        self._text_names = text_names(kind.name)
+    `state` holds what must be remembered from one part of a file to the next, as plain values.
+    """
+    mapping = _Mapping(records, kind, options)
+    batch, found = mapping.batch, mapping.found
+    batch.times[:] = records.times or np.nan
+    Timing(batch, mapping.objects, kind, options, state, found).date(mapping.named_times(), records.stamps)
+    if left_out := {index for trouble in (BAD, TOO_LONG, NO_TEXT) for index, _ in found.get(trouble, ())}:
+        batch = batch.take([index for index in range(len(batch)) if index not in left_out])
+    if (options.key_field or options.key_regex) and None in batch.keys:
+        found[_NO_KEY] = [(row, "") for row, key in zip(batch.rows.tolist(), batch.keys, strict=True) if key is None]
+    return batch, found
 
-    def items(
-        self, records: list[Any], *, times: Iterable[float] = (), stamps: list["Stamp | None"] | None = None
-    ) -> tuple[Batch, Findings]:
-        """An item for each record that is not bad, with the record's index as its row.
 
-        `times`, where they are not NaN, come before the records' own. `stamps` spare finding those of log lines again.
-        """
-        kind, options, found = self._kind, self._options, Findings()
-        if kind.is_log:
-            records = [record if type(record) is str and record[:1] != "{" else opened(record) for record in records]
-        contents = checked_contents(kind, records, lambda record, index: self._content(record, index, found))
-        batch = Batch.of(contents, rows=np.arange(len(records)), keys=[options.key] * len(records))
-        batch.times[:] = times or np.nan
-        batch.fields.update({name: [None] * len(batch) for name in options.field_names})
-        objects = {index: record for index, record in enumerate(records) if isinstance(record, dict)}
-        stated = {index: stated_times(members, options, kind) for index, members in objects.items()}
-        groups = self._lay_out(batch, stated, found) if kind.layout else {}
-        names_a_part = options.key_field or options.id_field or options.time_field or options.fields
-        for index in range(len(batch)) if kind.is_log and names_a_part else objects:
-            try:
-                self._describe(batch, index, objects.get(index), groups.get(index, {}), stated)
-            except InputError as error:
-                found[BAD].append((index, str(error)))
-        self._find_keys(batch)
-        self._timing.date(batch, stated, stamps, found)
-        if left_out := {index for trouble in (BAD, TOO_LONG, NO_TEXT) for index, _ in found.get(trouble, ())}:
-            batch = batch.take([index for index in range(len(batch)) if index not in left_out])
-        if (options.key_field or options.key_regex) and None in batch.keys:
-            found[NO_KEY] = [(row, "") for row, key in zip(batch.rows.tolist(), batch.keys, strict=True) if key is None]
-        return batch, found
+class _Mapping:
+    """It works column by column, which is several times quicker in Python."""
 
-    def text_of(self, members: dict[str, Any]) -> Any:
+    def __init__(self, records: Incoming, kind: Kind, options: ReadOptions) -> None:
+        self._kind, self._options, self.found = kind, options, Findings()
+        self.objects = records.objects or Objects.among(records.values, in_text=kind.is_log)
+        contents = checked_contents(kind, self._texts(records.values), self._content)
+        self.batch = batch = Batch.of(contents, rows=np.arange(len(contents)))
+        self._groups = self._laid_out() if kind.layout else {}
+        fields = [name for name in self._groups if name not in ("time", "message")] + options.field_names
+        batch.fields.update({name: self._checked(self._named(name), _value) for name in fields})
+        if ids := self._named(options.id_field) if options.id_field else self.objects.first_of(["id"]):
+            batch.ids[:] = ids if _are_plain(ids) else self._checked(ids, _label)
+        batch.keys[:] = [key or options.key for key in self._checked(self._keys(), _key)] or [options.key] * len(batch)
+
+    def named_times(self) -> tuple[list[Any], list[Any]]:
+        """By the option, and by the layout."""
+        return self._named(name) if (name := self._options.time_field) else [], self._groups.get("time", [])
+
+    def _texts(self, records: list[Any]) -> list[Any]:
         """A log keeps the whole object as its entry, unless a field is named."""
-        if field := self._options.field:
-            return lookup(members, field, _ABSENT)
-        if self._kind.is_log and type(members.get("text")) is not list:
-            return members.written if isinstance(members, JsonEntry) else orjson.dumps(members).decode()
-        text = _ABSENT
-        for name in present(self._text_names, tuple(members)):
-            if (text := members[name]) is not None and type(text) is not dict:
-                break
-        return text
+        objects, field = self.objects, self._options.field
+        if not objects.names and dict not in set(map(type, records)):
+            return records
+        if "MESSAGE" in objects.names:
+            records = [_with_readable_message(*pair) for pair in zip(records, objects.members, strict=True)]
+        if self._kind.is_log and not field:
+            return [_entry(record) if type(record) is dict else record for record in records]
+        texts = objects.named(field, _ABSENT) if field else objects.first_of(text_names(self._kind.name), _ABSENT)
+        return [
+            text if members or type(record) is dict else record
+            for record, members, text in zip(records, objects.members, texts or [_ABSENT] * len(records), strict=True)
+        ]
 
-    def _content(self, record: Any, index: int, found: Findings) -> Content:
+    def _content(self, text: Any, index: int) -> Content:
+        field = self._options.field
         try:
-            if isinstance(record, Damaged):
-                raise InputError(record.reason)
-            text = self.text_of(record) if isinstance(record, dict) else _ABSENT if record is None else record
-            if text is _ABSENT:
-                names = " or ".join(map(repr, [self._options.field] if self._options.field else self._text_names))
-                found[NO_TEXT].append((index, f"It has no text in {names}. Name the field with `field=`."))
-                return ""
-            if isinstance(text, dict):
+            if isinstance(text, Damaged):
+                raise InputError(text.reason)
+            if text is _ABSENT or (text is None and not self.objects.members[index]):
+                names = " or ".join(map(repr, [field] if field else text_names(self._kind.name)))
+                self.found[NO_TEXT].append((index, f"It has no text in {names}. Name the field with `field=`."))
+            elif isinstance(text, dict):
                 raise InputError(f"The text is an object. Name one of its fields with `field=`: {listed(text)}.")
-            if isinstance(text, list) and text and isinstance(text[0], dict):
-                name = self._options.field or "NAME"
-                raise InputError(f"The text is a list of objects. To read those of a file, give `list_field={name}`.")
-            return checked_content(
-                self._kind, text if isinstance(text, str | list) else "" if text is None else str(text)
-            )
-        except orjson.JSONEncodeError:
-            found[BAD].append((index, "It is nested too deeply. Name the field with its text with `field=`."))
+            elif isinstance(text, list) and text and isinstance(text[0], dict):
+                raise InputError(f"The text is a list of objects. In a file, `list_field={field or ''}` reads those.")
+            elif text is not None:
+                return checked_content(self._kind, text if isinstance(text, str | list) else str(text))
         except InputError as error:
-            found[TOO_LONG if isinstance(error, LimitError) else BAD].append((index, str(error)))
+            self.found[TOO_LONG if isinstance(error, LimitError) else BAD].append((index, str(error)))
         return ""
 
-    def _describe(
-        self, batch: Batch, index: int, members: dict[str, Any] | None, groups: dict[str, Any], stated: dict[int, Any]
-    ) -> None:
-        """A field that an option names is a member, a group of the layout, or NAME=value in a log's text."""
-        options, text = self._options, batch.contents[index]
+    def _named(self, name: str) -> list[Any]:
+        """What an option names: a group of the layout, a member, or NAME=value in a log's text."""
+        values = self._groups.get(name) or self.objects.named(name)
+        if not self._kind.is_log:
+            return values
+        from indexer.logs.entries import pair_in
 
-        def named(name: str) -> Any:
-            value = lookup((members or {}) | groups, name)
-            if value is None and self._kind.is_log and isinstance(text, str) and text[:1] != "{":
-                from indexer.logs.entries import pair_in
+        pairs = zip(values, self.batch.contents, strict=True)
+        return [pair_in(text, name) if v is None and type(text) is str and text[:1] != "{" else v for v, text in pairs]
 
-                return pair_in(text, name)
-            return value
+    def _keys(self) -> list[Any]:
+        options = self._options
+        if expression := options.key_expression():
+            found = (expression.search(text if type(text) is str else " ".join(text)) for text in self.batch.contents)
+            return [match and next(filter(None, match.groups()), match[0]) for match in found]
+        if options.key_field:
+            return self._named(options.key_field)
+        if "key" not in self.objects.names or (options.key, options.key_field) != (None, None):
+            return []
+        return [each.get("key") if "text" in each else None for each in self.objects.members]  # not a log's own `key`
 
-        key = label = None
-        if members is not None:  # a shipped log's own member called `key` joins nothing
-            key = members.get("key") if "text" in members and (options.key, options.key_field) == (None, None) else None
-            label = next((members[name] for name in present(("id",), tuple(members))), None)
-        key = named(options.key_field) if options.key_field else key
-        if isinstance(key, dict | list):
-            raise InputError(f"Its key is {quoted(key)}. Give a string or a number.")
-        batch.keys[index] = options.key if (key := _label(key)) is None else str(key)
-        batch.ids[index] = _label(named(options.id_field) if options.id_field else label)
-        if options.time_field and (moment := named(options.time_field)) is not None:
-            stated[index] = [(moment, True), *stated.get(index, ())]
-        for name in options.field_names:
-            batch.fields[name][index] = _value(named(name))
-
-    def _lay_out(self, batch: Batch, stated: dict[int, Any], found: Findings) -> dict[int, dict[str, Any]]:
-        """The groups of each entry that the layout matches. All but the time and the message become fields."""
+    def _laid_out(self) -> dict[str, list[Any]]:
+        """Each named group of the layout, in each entry."""
         from indexer.logs.entries import own_line
 
-        layout, groups = Expression("The layout", self._kind.layout), {}
-        names = [name for name in layout.groups if name not in ("time", "message")]
-        batch.fields.update({name: [None] * len(batch) for name in names})
-        for index, entry in enumerate(batch.contents):
-            if not (match := isinstance(entry, str) and layout.search(own_line(entry))):
-                found[_NOT_LAID_OUT].append((index, ""))
-                continue
-            groups[index] = parts = match.groupdict()
-            stated[index] = (
-                [(parts["time"], False), *stated.get(index, ())] if parts.get("time") else stated.get(index, [])
-            )
-            for name in names:
-                batch.fields[name][index] = parts[name]
-        return groups
+        layout = Expression("The layout", self._kind.layout)
+        matches = [layout.search(own_line(entry)) if type(entry) is str else None for entry in self.batch.contents]
+        if None in matches:
+            self.found[_NOT_LAID_OUT] = [(index, "") for index, match in enumerate(matches) if not match]
+        return {name: [match and match[name] for match in matches] for name in layout.groups}
 
-    def _find_keys(self, batch: Batch) -> None:
-        expression = self._options.key_expression()
-        for index, text in enumerate(batch.contents if expression else ()):
-            match = expression and expression.search(text if isinstance(text, str) else " ".join(text))
-            key = match and next(filter(None, match.groups()), match[0]).strip()
-            batch.keys[index] = key or self._options.key
+    def _checked(self, values: list[Any], check: Any) -> list[Any]:
+        checked: list[Any] = []
+        for index, value in enumerate(values):
+            try:
+                checked.append(None if value is None else check(value))
+            except InputError as error:
+                checked.append(None)
+                self.found[BAD].append((index, str(error)))
+        return checked
 
 
-def _label(value: Any) -> Label | None:
-    if value is None or isinstance(value, dict | list):
+def _entry(members: dict[str, Any]) -> Any:
+    try:
+        return members["text"] if type(members.get("text")) is list else orjson.dumps(members, str).decode()
+    except orjson.JSONEncodeError:
+        return Damaged(
+            "It is nested too deeply, or holds what is not text. Name the field with its text with `field=`."
+        )
+
+
+def _with_readable_message(record: Any, members: dict[str, Any]) -> Any:
+    """The journal gives a message that is not plain text as its bytes."""
+    codes = lookup(members, "MESSAGE")
+    if type(codes) is not list or not all(type(code) is int and 0 <= code < 256 for code in codes):
+        return record
+    members["MESSAGE"] = bytes(codes).decode(errors="replace")
+    return members
+
+
+def _are_plain(labels: list[Any]) -> bool:
+    types = set(map(type, labels))
+    if types == {int}:
+        return bool(max(map(abs, labels)) < 1 << 63)
+    return types == {str} and all(labels) and (text := "".join(labels)).isascii() and " " not in text
+
+
+def _label(value: Any) -> str | int | None:
+    if isinstance(value, dict | list):
         return None
     if isinstance(value, float) and value.is_integer():  # as pandas writes a column with gaps
         value = int(value)
     return checked_label(value) if type(value) is int else checked_text(str(value).strip()) or None
 
 
-def _value(value: Any) -> Any:
+def _key(value: Any) -> str | None:
     if isinstance(value, dict | list):
-        return orjson.dumps(value).decode()
-    return checked_text(value) or None if isinstance(value, str) else value
+        raise InputError(f"Its key is {quoted(value)}. Give a string or a number.")
+    return None if (label := _label(value)) is None else str(label)
+
+
+def _value(value: Any) -> Any:
+    if isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 1 << 63):
+        return value
+    return checked_text(json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)) or None

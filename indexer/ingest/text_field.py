@@ -34,7 +34,7 @@ def text_field(rows: list[Any], kind: Kind, options: ReadOptions, notes: Notes, 
     roles = present(
         (*TIMES, "id", *filter(None, (options.time_field, options.id_field, options.key_field))), (*sample,)
     )
-    others = [name for name in sample if name not in roles]
+    others = [name for name in sample if name and name not in roles]
     textual = [name for name in others if _mostly(_LETTER, sample[name], lists=True)]
     prose = [name for name in textual if _mostly(_PROSE, sample[name], lists=kind.name == "events")]
     candidates = prose or textual or others or list(sample)

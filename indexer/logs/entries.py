@@ -86,14 +86,12 @@ def message_of(entry: str, places: list[int] | None = None, layout: Expression |
     """
     entry, goes_on = uncoloured(entry), True
     for _ in range(_MOST_LAYERS):
-        if (members := object_in(entry)) is not None:
-            if not (message := message_in(members)) or message.isspace():
-                break
+        if entry[:1] == "{" and (message := carried_by(entry)) is not entry:
             if places is not None:
                 places[:] = [places[offset] for offset in _offsets_of_string(entry, message)]
             entry, goes_on = uncoloured(message), True
             continue
-        if not (goes_on or entry[:1] == "[" or entry[:2].isdigit()):
+        if not (goes_on or entry[:1] == "[" or entry[:2].isdigit()) or (entry[:1] == "{" and not layout):
             break
         spans, goes_on = _spans_of_message(entry, layout)
         if not spans:
@@ -104,10 +102,15 @@ def message_of(entry: str, places: list[int] | None = None, layout: Expression |
     return entry
 
 
+def carried_by(entry: str) -> str:
+    """The message of an entry that is a JSON object with one. Any other entry is its own."""
+    message = message_in(object_in(entry) or {})
+    return message if message and not message.isspace() else entry
+
+
 def own_line(entry: str) -> str:
     """The first line that the program wrote, without what a runtime or a shipper put around it."""
-    entry = (message_in(members) or "") if (members := object_in(entry)) else entry
-    line = uncoloured(entry.partition("\n")[0])
+    line = uncoloured(carried_by(entry).partition("\n")[0])
     return line[header.end() :] if (header := find_container_header(line)) else line
 
 

@@ -24,7 +24,7 @@ _JSON_OPENINGS = ('{"', '{ "')
 
 def entry_starts(lines: list[str], stamped: Sequence[object], *, after_stamp: bool, more_follow: bool) -> list[int]:
     """The first line of each entry. `after_stamp` says that an entry before these lines had a stamp."""
-    if all(stamped):
+    if all(stamped) or all(map(is_json, lines)):
         return list(range(len(lines)))
     starts: list[int] = []
     stamps, end_of_body = int(after_stamp), 0

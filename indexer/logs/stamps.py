@@ -1,6 +1,7 @@
 """Finding the time stamp that opens a log entry. `base/dates.py` reads it."""
 
 import re
+from typing import NamedTuple
 
 from indexer.base.date_names import ENGLISH_MONTHS, months_named
 from indexer.model.members import QUOTED
@@ -65,9 +66,6 @@ STAMP = rf"""
 """
 """It takes any digit where it takes one, so entries that differ only in their digits have the same header."""
 
-Stamp = tuple[str, float]
-"""Its text without the seconds, which is empty if it has no date, and the seconds."""
-
 _STAMP = re.compile(STAMP, re.VERBOSE | re.ASCII)
 _LOOKAHEAD = 16
 """Characters past a stamp that could have changed it."""
@@ -75,8 +73,17 @@ _SAME_DIGITS = bytes.maketrans(b"023456789", b"1" * 9)
 _LOG4J_DATE = re.compile(rf"\d\d/\d\d/\d\d \S+ {LEVEL} ")
 _COLOUR = re.compile(r"\x1b\[[\d;]*+m|[\xa0\u202f\ufeff]")
 
-_Places = tuple[str, slice, slice, slice, slice]
-"""The century that a stamp lacks, and where it has its minute, its zone, its seconds and its thousandths."""
+_Places = tuple[str, slice, slice, slice | None, slice | None]
+"""What a stamp lacks, such as its century, and where it has its minute, its zone, its seconds and its thousandths."""
+_NO_STAMP: _Places = "", slice(0), slice(0), None, None
+
+
+class Stamps(NamedTuple):
+    """Of each line."""
+
+    minutes: list[str]
+    """Its stamp without the seconds. It is empty if there is none, and blank if that has no date."""
+    seconds: list[float]
 
 
 def uncoloured(entry: str) -> str:
@@ -99,31 +106,29 @@ def with_same_digits(entries: list[str]) -> list[str]:
     return shapes if len(shapes) == len(entries) else entries
 
 
-def stamps_of(lines: list[str], date_order: str | None) -> list[Stamp | None]:
+def stamps_of(lines: list[str], date_order: str | None) -> Stamps:
     """Lines that open alike are searched once."""
     if not (text := "".join(lines)).isascii() or "\x1b" in text:
         lines = list(map(uncoloured, lines))
-    stamps: list[Stamp | None] = []
+    minutes, seconds, width = [], [], 0
     known: dict[str, _Places] = {}
-    unstamped, width = set(), 0
+    unstamped: dict[str, _Places] = {}
     for line, shape in zip(lines, with_same_digits(lines), strict=True):
-        if (places := known.get(shape[:width])) is None:
-            if shape in unstamped or not (found := find_stamp(line)):
-                unstamped.add(shape)
-                stamps.append(None)
-                continue
+        places = known.get(shape[:width]) or unstamped.get(shape)
+        if places is None and (found := find_stamp(line)):
             width = max(width, found.end() + _LOOKAHEAD)
             places = known[shape[:width]] = _places_in(found, date_order)
-        century, minute, zone, second, milli = places
-        seconds = float(line[second].replace(",", ".") or 0)
-        stamps.append(
-            (f"{century}{line[minute]}{line[zone]}", seconds + int(line[milli]) / 1000 if milli.stop > 0 else seconds)
-        )
-    return stamps
+        opening, minute, zone, second, milli = places or unstamped.setdefault(shape, _NO_STAMP)
+        minutes.append(f"{opening}{line[minute]}{line[zone]}")
+        seconds.append(float(line[second].replace(",", ".")) if second else 0.0)
+        if milli:
+            seconds[-1] += int(line[milli]) / 1000
+    return Stamps(minutes, seconds)
 
 
 def _places_in(found: re.Match[str], date_order: str | None) -> _Places:
-    minute, zone, second, milli, epoch = (slice(*found.span(g)) for g in ("minute", "rest", "second", "milli", "epoch"))
+    minute, zone, epoch = (slice(*found.span(group)) for group in ("minute", "rest", "epoch"))
+    second, milli = (slice(*found.span(group)) if found[group] else None for group in ("second", "milli"))
     if found["clock"] or not found["minute"]:
-        return "", epoch, slice(0), second, milli
+        return " ", epoch, slice(0), None, None
     return "20" if date_order is None and _LOG4J_DATE.match(found.string) else "", minute, zone, second, milli

@@ -10,9 +10,9 @@ from indexer.base.arrays import Array, bounds_of, ranges
 from indexer.corpus import scanner
 from indexer.corpus.encoding import Encoded
 from indexer.corpus.vocabulary import Vocabulary
-from indexer.logs.entries import message_of
+from indexer.logs.entries import carried_by, message_of
 from indexer.logs.masking import completed, outlines
-from indexer.logs.stamps import with_same_digits
+from indexer.logs.stamps import uncoloured, with_same_digits
 from indexer.model.items import Content
 from indexer.model.kinds import Kind
 
@@ -22,6 +22,7 @@ def encode_entries(kind: Kind, contents: list[Content]) -> Encoded:
     all_text = set(map(type, contents)) <= {str}
     entries = cast(list[str], contents) if all_text else [e for content in contents for e in _entries(kind, content)]
     layout = kind.layout_expression()
+    entries = [carried_by(uncoloured(entry)) if entry[:1] == "{" else entry for entry in entries]  # far fewer differ
     shapes, shape_of = _distinct(entries if kind.masks or layout else _shapes(entries))
     outlined, outline_of = _distinct(outlines([message_of(shape, None, layout) for shape in shapes], kind.masks))
     messages, chosen = [completed(outline) for outline in outlined], outline_of[shape_of]

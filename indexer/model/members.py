@@ -1,8 +1,9 @@
 """The members of a JSON object or a table's row: how their names compare, and which usually hold what."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -30,6 +31,45 @@ _OWN_TEXTS = {
 }
 _DEPTH = 8
 _NOT_A_NUMBER = re.compile(rf"({QUOTED}?)|NaN|-?Infinity")
+
+
+class Objects:
+    """The members of each record of a batch. Those of a record that is no object are empty."""
+
+    def __init__(self, members: list[dict[str, Any]]) -> None:
+        self.members = members
+        self.names: set[str] = set().union(*filter(None, members))
+
+    @classmethod
+    def among(cls, records: list[Any], *, in_text: bool) -> "Objects":
+        """With `in_text`, a string may hold one."""
+        nothing: dict[str, Any] = {}
+        if set(map(type, records)) <= {str} and not (in_text and "{" in {text[:1] for text in records}):
+            return cls([nothing] * len(records))
+        if in_text:
+            records = [object_in(each) if type(each) is str else each for each in records]
+        return cls([each if type(each) is dict else nothing for each in records])
+
+    def named(self, name: str, absent: Any = None) -> list[Any]:
+        return [each[name] if name in each else lookup(each, name, absent) for each in self.members]
+
+    def spellings(self, wanted: Sequence[str]) -> list[str]:
+        """The names that some object has for these, the likeliest first."""
+        ranks = {plain_name(name): rank for rank, name in enumerate(wanted)}
+        return sorted(
+            (n for n in self.names if plain_name(n) in ranks), key=lambda n: (ranks[plain_name(n)], n != n.lower(), n)
+        )
+
+    def first_of(self, wanted: Sequence[str], absent: Any = None) -> list[Any]:
+        """Each object's first of these members that is neither null nor an object. Empty if no object has any."""
+        values: list[Any] = []
+        for name in self.spellings(wanted):
+            if not values:
+                values = [each.get(name, absent) for each in self.members]
+            else:
+                pairs = zip(values, self.members, strict=True)
+                values = [each.get(name, v) if v is absent or v is None or type(v) is dict else v for v, each in pairs]
+        return values
 
 
 def own_text_names(kind: str) -> tuple[str, ...]:
@@ -63,15 +103,17 @@ def object_in(entry: str) -> dict[str, Any] | None:
 
 def message_in(members: dict[str, Any]) -> str | None:
     """A log entry's message, at the top or one level down."""
-    for level in (members, *inner_objects(members)):
+    if type(message := members.get(MESSAGES[0])) is str:
+        return message
+    for level in chain([members], inner_objects(members)):
         for name in present(MESSAGES, tuple(level)):
             if type(message := level[name]) is str:
                 return message
     return None
 
 
-def inner_objects(members: dict[str, Any]) -> list[dict[str, Any]]:
-    return [value for value in members.values() if type(value) is dict]
+def inner_objects(members: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    return (value for value in members.values() if type(value) is dict)
 
 
 @lru_cache(4096)

@@ -11,6 +11,7 @@ import orjson
 from indexer.base.errors import InputError
 from indexer.ingest.formats import envelopes
 from indexer.ingest.formats.reader import Next, Reader
+from indexer.ingest.mapping import Incoming
 from indexer.model.items import Batch
 from indexer.model.members import listed, parsed, plain_name
 
@@ -31,7 +32,8 @@ class JsonLinesReader(Reader):
             values.extend(map(parsed, lines))
         except orjson.JSONDecodeError as error:
             raise self.place.error(indexes[len(values)], _not_json(error)) from None
-        return self.rows(values, indexes), used
+        self.choose_field(values)
+        return self.items(Incoming(values), indexes), used
 
 
 class JsonDocumentReader(Reader):
@@ -80,12 +82,14 @@ class JsonDocumentReader(Reader):
 
     def _rows(self, values: list[Any], text: str, starts: list[int]) -> Batch:
         lines = list(accumulate(text.count("\n", start, stop) for start, stop in pairwise([0, *starts])))
+        if self.options.field or not self.kind.is_log:
+            self.choose_field(values)
         if not self.kind.is_log:
-            return self.rows(values, lines)
+            return self.items(Incoming(values), lines)
         from indexer.ingest.joining import Joiner  # its expressions take a while to compile
 
         joined = Joiner(self.kind, self.options, self.state).joined(values)
-        return (self.rows if self.options.field else self.items)(joined.entries, [lines[n] for n in joined.starts])
+        return self.items(joined.entries, [lines[n] for n in joined.starts])
 
     def _value(self, text: str, at: int, then: Next) -> tuple[Any, int | None]:
         """The value at `at` and its end, which is None if it may not all be there yet."""

@@ -14,10 +14,9 @@ class LogReader(Reader):
         joined = joiner.joined(lines, more_follow=then is Next.MORE, may_go_on=then is Next.PAUSE)
         if waiting := lines[joined.used :]:
             used -= sum(map(len, waiting)) + len(waiting)
-        if self.options.field:
-            batch = self.rows(joined.entries, joined.starts)
-        else:
-            batch = self.items(joined.entries, joined.starts, stamps=joined.stamps)
+        if self.options.field and joined.entries.objects:
+            self.choose_field(joined.entries.objects.members)
+        batch = self.items(joined.entries, joined.starts)
         if then is Next.PAUSE:  # what comes after a silence is not of this time
             self.state["time"] = None
         return batch, used

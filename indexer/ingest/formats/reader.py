@@ -12,7 +12,7 @@ import numpy as np
 from indexer.base import limits
 from indexer.base.arrays import Array
 from indexer.base.errors import InputError, LimitError
-from indexer.ingest.mapping import BAD, TOO_LONG, Mapper
+from indexer.ingest.mapping import BAD, TOO_LONG, Incoming, items_of
 from indexer.ingest.notes import Notes
 from indexer.ingest.options import ReadOptions
 from indexer.ingest.text_field import text_field
@@ -84,16 +84,15 @@ class Reader(ABC):
         indexes = [index for index, line in enumerate(lines) if line.strip()]
         return lines if len(indexes) == len(lines) else [lines[index] for index in indexes], indexes, used
 
-    def rows(self, rows: list[Any], lines: Sequence[int]) -> Batch:
-        """As `items`, once the first rows have shown which field holds the text."""
+    def choose_field(self, rows: list[Any]) -> None:
+        """The first rows show which field holds the text."""
         if "fields" not in self.state and rows:
             self.state["fields"] = {"text": text_field(rows, self.kind, self.options, self.notes, self.place.name)}
-        return self.items(rows, lines)
 
-    def items(self, records: list[Any], lines: Sequence[int], *, stamps: Any = None) -> Batch:
+    def items(self, records: Incoming, lines: Sequence[int]) -> Batch:
         """A file stops at a bad record. `lines` are those on which the records start, within the unread text."""
         options = replace(self.options, field=self.state.get("fields", {}).get("text") or self.options.field)
-        batch, found = Mapper(self.kind, options, self.state).items(records, stamps=stamps)
+        batch, found = items_of(records, self.kind, options, self.state)
         for trouble in (BAD, TOO_LONG, *[AMBIGUOUS] * (not self.kind.is_log)):
             for index, reason in found.get(trouble, ()):
                 raise self.place.error(lines[index], too_long() if trouble is TOO_LONG else reason)

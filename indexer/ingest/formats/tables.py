@@ -18,6 +18,7 @@ from indexer.ingest.formats.headers import (
     usual_width,
 )
 from indexer.ingest.formats.reader import Next, Reader
+from indexer.ingest.mapping import Incoming
 from indexer.ingest.text_field import SAMPLE_ROWS, check_fields, text_field
 from indexer.model.items import Batch
 from indexer.model.members import holds_name, listed, present, text_names
@@ -36,8 +37,8 @@ class TableReader(Reader):
         whole = text if then is Next.END else text[: text.rfind("\n") + 1]
         dialect = state.get("dialect") or self._dialect(whole)
         rows, every_line, used = self._rows(whole, dialect, then)
-        lines = [line for line, row in zip(every_line, rows, strict=True) if any(map(str.strip, row))]
-        rows = [row for row in rows if any(map(str.strip, row))]
+        filled = [any(map(str.strip, row)) for row in rows]
+        rows, lines = list(compress(rows, filled)), list(compress(every_line, filled))
         if "header" not in state:
             too_few = len(rows) < (2 if then is Next.MORE else 1)
             if too_few or (first := self._read_header(rows, lines, then)) is None:
@@ -62,7 +63,7 @@ class TableReader(Reader):
         if not all(filled):  # such as totals and units
             where = self.place.at(lines[filled.index(False)])
             self.notes.count(f"Rows with nothing in {name!r}", filled.count(False), where, "They were left out.")
-        return self.items(list(compress(rows, filled)), list(compress(lines, filled)))
+        return self.items(Incoming(list(compress(rows, filled))), list(compress(lines, filled)))
 
     def _dialect(self, text: str) -> dict[str, Any]:
         """The delimiter that cuts the most rows into equally many cells. Many TSV files do not quote at all."""
@@ -134,5 +135,5 @@ class TableReader(Reader):
                 self.notes.count("Repeats of the header", 1, self.place.at(lines[index]), "They were left out.")
             else:
                 kept.append(index)
-        named = [dict(compress(zip(header, rows[index] + blank, strict=False), header)) for index in kept]
+        named = [dict(zip(header, rows[index] + blank, strict=False)) for index in kept]
         return named, [lines[index] for index in kept]

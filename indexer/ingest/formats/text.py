@@ -1,6 +1,7 @@
 """Plain text, and SPMF's sequence files."""
 
 from indexer.ingest.formats.reader import Next, Reader
+from indexer.ingest.mapping import Incoming
 from indexer.model.items import Batch
 
 
@@ -9,7 +10,7 @@ class LineReader(Reader):
 
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
         lines, indexes, used = self.filled_lines(text, then)
-        return self.items(lines, indexes), used
+        return self.items(Incoming(lines), indexes), used
 
 
 class CharacterReader(Reader):
@@ -34,4 +35,4 @@ class SpmfReader(Reader):
                     )
                     raise self.place.error(number, problem)
                 sequences[number] = " ".join(tokens[::2])
-        return self.items(list(sequences.values()), list(sequences)), used
+        return self.items(Incoming(list(sequences.values())), list(sequences)), used

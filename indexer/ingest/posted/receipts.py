@@ -5,7 +5,7 @@ from typing import Any
 
 from indexer.base.errors import quoted
 from indexer.ingest.joining import Joiner
-from indexer.ingest.mapping import BAD, NO_TEXT, TOO_LONG, Mapper
+from indexer.ingest.mapping import BAD, NO_TEXT, TOO_LONG, Incoming, items_of
 from indexer.ingest.notes import Notes
 from indexer.ingest.options import ReadOptions
 from indexer.ingest.timing import AMBIGUOUS, UNREAD
@@ -29,10 +29,10 @@ class Receipt:
 
 
 def to_batch(kind: Kind, records: list[Any], options: ReadOptions) -> tuple[Batch, Receipt]:
-    entries, starts, stamps = records, list(range(len(records))), None
+    entries, starts = Incoming(records), list(range(len(records)))
     if kind.is_log:
-        entries, starts, _, stamps = Joiner(kind, options, {}).joined(records)
-    batch, found = Mapper(kind, options, {}).items(entries, stamps=stamps)
+        entries, starts, _ = Joiner(kind, options, {}).joined(records)
+    batch, found = items_of(entries, kind, options, {})
     batch.rows[:] = 0
     rejected = dict(sorted(each for trouble in (BAD, TOO_LONG, NO_TEXT) for each in found.pop(trouble, ())))
     outcome = "It has the time of the entry before, or else" if kind.is_log else "It has"
