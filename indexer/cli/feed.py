@@ -52,7 +52,7 @@ def feed(
     if name not in service.streams():
         kind = kind or files.kind(masked=bool(mask or layout))
         if kind is None:
-            raise InputError("There is no text yet to tell the new stream's kind by. Give --kind.")
+            raise InputError("There is no text yet to tell the new stream's kind by. Give `kind=`.")
         check_start(files, kind_named(kind, mask, layout), read_options, follow=follow)
     stream = service.stream(name, kind, masks=mask, layout=layout)
     feeder = Feeder(stream, files, read_options, notes, follow=follow, again=again)

@@ -243,18 +243,9 @@ class StoredStream:
         """The saved offset of each source."""
         return {source.decode(): offset for source, offset in self.store.redis.hgetall(self.keys.sources).items()}
 
-    def sources(self, prefix: str) -> list[str]:
-        """Those that start with this text."""
-        pattern = re.sub(r"[][*?\\]", r"\\\g<0>", prefix) + "*"
-        return [source.decode() for source, _ in self.store.redis.hscan_iter(self.keys.sources, pattern, 10_000)]
-
     def move_sources(self, moves: Sequence[SourceMove]) -> bool:
-        """All of them, or none if any source's offset is not the expected one."""
+        """All of them, or none if any source's offset is neither the expected one nor forgotten."""
         return bool(self.store.script("move_sources", [self.keys.sources], *(part for move in moves for part in move)))
-
-    def forget_sources(self, sources: Sequence[str]) -> None:
-        if sources:
-            self.store.redis.hdel(self.keys.sources, *sources)
 
     def kept_since(self) -> float:
         """Every item that arrived before this time has expired. Zero if none has."""

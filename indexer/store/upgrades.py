@@ -35,7 +35,8 @@ def _nettree_state_from_1(state: Plain) -> Plain:
 
 
 def _checkpoint_from_1(checkpoint: Plain) -> Plain:
-    return checkpoint
+    """It does not say where its file went, nor when that was changed."""
+    return checkpoint | {"place": checkpoint["path"], "modified": 0}
 
 
 def _refused(value: Any) -> NoReturn:

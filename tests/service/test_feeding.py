@@ -291,6 +291,11 @@ def test_a_slow_pipe_delivers_each_line_while_it_is_open(fed, kind):
     assert fed.texts() == ["line one", "line two"]
 
 
+def test_following_a_pipe_ends_with_it(fed):
+    fed.feed("-", "--follow", "--kind", "log", input="line a\nline b")
+    assert fed.texts() == ["line a", "line b"]
+
+
 def test_a_stream_keeps_its_masks(fed, tmp_path):
     client, log = fed.service.client, saved(tmp_path, "app.log", "2024-03-14T15:09:26Z INFO ann took 3ms\n")
     fed.feed(log, "--kind", "log-events", "--mask", "ann|bob")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from indexer.api.producer import SourceMovedError
-from tests.service.feeding import append, lines
+from tests.service.feeding import append, checkpoints, keeping, lines
 
 
 @pytest.fixture
@@ -146,6 +146,32 @@ def test_a_clone_and_its_original_append_to_the_file_that_they_share_a_start_of(
         if not turn:
             shutil.copytree(tmp_path / "original", tmp_path / "clone")
     assert fed.texts() == lines(0, 250)
+
+
+def test_equal_files_at_different_paths_of_two_machines_are_both_fed(fed, on_machine):
+    for name in ("web-0", "web-1"):
+        with on_machine(name) as log:
+            append(log.with_name(f"{name}x.log"), 0, 50)
+            fed.feed_here(log.parent)
+    assert fed.texts() == lines(0, 50) * 2
+
+
+def test_a_machine_forgets_what_it_took_over_and_nothing_of_other_machines(fed, on_machine, rename_host):
+    stream = keeping(fed, 1)
+    with on_machine("quiet") as log:
+        append(log, 0, 1)
+        fed.feed_here(log)
+    with on_machine("busy") as log:
+        for number in range(1, 9):
+            append(file := log.with_name(f"job{number}.log"), number, number + 1)
+            for name in (f"old-{number}", "busy"):
+                rename_host(name)
+                fed.feed_here(file)
+            file.unlink()
+            assert checkpoints(stream) <= 8
+    with on_machine("quiet") as log:
+        fed.feed_here(log)
+    assert fed.count() == 9
 
 
 def test_a_new_host_name_for_every_run_leaves_two_checkpoints(fed, tmp_path, rename_host):

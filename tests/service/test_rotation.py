@@ -1,14 +1,14 @@
 """Logs that are rotated again and again: no line is lost or doubled, and their checkpoints stay few."""
 
-import gzip
 import os
 import random
+import shutil
 from itertools import islice
 
 import pytest
 
 from indexer.api.producer import SourceMovedError
-from tests.service.feeding import append, lines
+from tests.service.feeding import append, checkpoints, compress, keeping, lines, rotate
 
 
 @pytest.fixture(autouse=True)
@@ -16,34 +16,6 @@ def no_waiting(monkeypatch):
     monkeypatch.setattr("indexer.feed.feeder._LATE_WRITER_SECONDS", 0)
     monkeypatch.setattr("indexer.feed.feeder._FOLDER_SECONDS", 0)
     monkeypatch.setattr("indexer.feed.feeder._POLL_SECONDS", 0.01)
-
-
-def rotate(log, copies=2, *, truncate=False):
-    """As logrotate does with `delaycompress`."""
-    for number in range(copies - 1, 1, -1):
-        if (older := log.with_name(f"{log.name}.{number}.gz")).exists():
-            older.replace(log.with_name(f"{log.name}.{number + 1}.gz"))
-    if (first := log.with_name(f"{log.name}.1")).exists():
-        (packed := log.with_name(f"{log.name}.2.gz")).write_bytes(gzip.compress(first.read_bytes()))
-        os.utime(packed, ns=(first.stat().st_atime_ns, first.stat().st_mtime_ns))
-        first.unlink()
-    if truncate:
-        first.write_bytes(log.read_bytes())
-        log.write_text("")
-    else:
-        log.rename(first)
-
-
-def keeping(fed, items):
-    stream = fed.service.client.stream(fed.name, "log")
-    stream.configure(keep_items=items)
-    return stream
-
-
-def checkpoints(stream):
-    """Their number, once the retention has been applied."""
-    stream.phrases(1)
-    return len(stream.stored.offsets())
 
 
 @pytest.mark.parametrize("truncate", [False, True])
@@ -128,7 +100,7 @@ def test_a_feeder_that_slept_through_forgotten_generations_is_stopped(fed, tmp_p
             append(log, number, number + 1)
             fed.feed_here(log)
             stream.phrases(1)
-        assert f"{log}#1" not in stream.stored.offsets()
+        assert checkpoints(stream) < 6
         with pytest.raises(SourceMovedError):
             list(late)
     assert fed.count() == 6
@@ -204,6 +176,89 @@ def test_following_a_folder_starts_just_after_a_rotation(fed, tmp_path, rotation
         fed.reaches(rotations + 2, steps)
         list(islice(steps, 200))
     assert sorted(fed.texts()) == lines(0, rotations + 2)
+
+
+@pytest.mark.parametrize("how", ["renamed", "compressed", "copied"])
+def test_a_log_that_is_rotated_into_another_folder(fed, tmp_path, how):
+    append(log := tmp_path / "app.log", 0, 100)
+    fed.feed_here(log)
+    append(log, 100, 150)
+    (tmp_path / "old").mkdir()
+    copy = tmp_path / "old" / "app.log.1"
+    {"renamed": os.rename, "compressed": compress, "copied": shutil.copy}[how](log, copy)
+    log.write_text("")
+    append(log, 150, 151)
+    assert "may have been missed" in fed.feed(log)
+    assert "Added 50 items" in fed.feed(copy)
+    assert sorted(fed.texts()) == sorted(lines(0, 151))
+
+
+def test_nothing_is_said_to_be_missed_when_the_copy_is_found(fed, tmp_path):
+    append(log := tmp_path / "app.log", 0, 1)
+    fed.feed_here(log)
+    for number in (1, 2):
+        rotate(log, truncate=True)
+        fed.feed_here(log)  # while it is empty
+        append(log, number, number + 1)
+    said = fed.feed_here(log)
+    assert "rotated" in said
+    assert "missed" not in said
+    assert fed.texts() == lines(0, 3)
+
+
+@pytest.mark.parametrize("whole_folder", [False, True])
+@pytest.mark.parametrize("truncate", [False, True])
+def test_a_copy_that_lacks_the_last_lines_that_were_fed(fed, tmp_path, monkeypatch, whole_folder, truncate):
+    """They are written between the copying and the truncation, or to a file that was compressed and deleted."""
+    monkeypatch.setattr("indexer.feed.feeder._LATE_WRITER_SECONDS", 3600)
+    monkeypatch.setattr("indexer.ingest.files.finding._SETTLING_SECONDS", -1)
+    append(log := tmp_path / "app.log", 0, 50)
+    with fed.feeder(tmp_path if whole_folder else log, follow=True) as steps, log.open("a", buffering=1) as writer:
+        fed.reaches(50, steps)
+        list(islice(steps, 9))
+        append(log, 50, 51)
+        shutil.copy(log, tmp_path / "app.log.1") if truncate else compress(log, tmp_path / "app.log.1.gz")
+        writer.write(f"{lines(51, 52)[0]}\n")
+        fed.reaches(52, steps)
+        log.write_text("")
+        append(log, 52, 53)
+        fed.reaches(53, steps)
+        list(islice(steps, 30))
+    fed.feed_here(tmp_path)
+    assert fed.texts() == lines(0, 53)
+
+
+@pytest.mark.parametrize("feeding", ["each file", "the folder", "following"])
+def test_checkpoints_of_deleted_files_go_with_their_items(fed, tmp_path, feeding):
+    stream, rng = keeping(fed, 10), random.Random(0)
+    with fed.feeder(tmp_path, follow=True) as steps:
+        for number in range(300 if feeding == "each file" else 40):
+            append(file := tmp_path / f"{rng.randbytes(6).hex()}x", number, number + 1)
+            os.utime(file, (1, 1))
+            if feeding == "following":
+                fed.reaches(number + 1, steps)
+            else:
+                fed.feed_here(file if feeding == "each file" else tmp_path)
+            file.unlink()
+            assert number % 5 or checkpoints(stream) <= 20
+    assert fed.count() == number + 1
+
+
+def test_a_follower_goes_on_after_another_feeder_forgot_its_deleted_file(fed, tmp_path):
+    stream = keeping(fed, 1)
+    append(log := tmp_path / "app.log", 0, 1)
+    with fed.feeder(log, follow=True) as steps:
+        fed.reaches(1, steps)
+        log.unlink()
+        list(islice(steps, 9))
+        for number in range(1, 6):
+            append(other := tmp_path / f"other{number}.log", number, number + 1)
+            fed.feed_here(other)
+            other.unlink()
+            stream.phrases(1)
+        assert not any(str(log) in source for source in stream.stored.offsets())
+        append(log, 6, 7)
+        fed.reaches(7, steps)
 
 
 @pytest.mark.parametrize("seed", range(18))

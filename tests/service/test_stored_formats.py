@@ -10,7 +10,7 @@ import pytest
 import zstandard
 
 from indexer import Index, ServiceError
-from indexer.feed.checkpoints import Checkpoints
+from indexer.feed.checkpoints import Checkpoints, head_digest
 from indexer.model.kinds import KINDS
 from indexer.model.queries import Gap
 from indexer.store import codec, keys
@@ -47,7 +47,7 @@ def test_format_version_1_opens_whole(shared_service, monkeypatch):
         (None, 30, "took 7s for tenant other"),
     ]
     fed = Checkpoints(stream.stored).latest("/var/log/app.log")
-    assert (fed.characters, fed.may_open("took 7s for tenant other\nand more")) == (25, True)
+    assert (fed.characters, fed.head, fed.place) == (25, head_digest("took 7s for tenant other\n"), "/var/log/app.log")
     stream.append("tock", key="clock")
     assert stream.count(["tick", "tock"], (0, 0)).support == 1
     status = shared_service.settled("version-1")

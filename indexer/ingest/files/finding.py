@@ -1,13 +1,13 @@
 """Finding the files that the user named, and telling their kind."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
 from indexer.base.errors import InputError
-from indexer.ingest.files.rotation import oldest_first
-from indexer.ingest.files.source import STANDARD_INPUT, Source, looks_binary
+from indexer.ingest.files.rotation import oldest_first, origins, status_of
+from indexer.ingest.files.source import STANDARD_INPUT, FileId, Source, is_pipe, looks_binary
 from indexer.ingest.formats import inference
 from indexer.ingest.notes import Notes
 from indexer.ingest.options import ReadOptions
@@ -23,28 +23,35 @@ class Files:
     def __init__(self, named: Sequence[str], options: ReadOptions, notes: Notes) -> None:
         for path in named:
             if path != STANDARD_INPUT and not Path(path).exists():
-                raise InputError(f"{path} is not a file or a folder. Check the path, or name a stream with --stream.")
-        self._options, self._notes = options, notes
-        self.folders = [path for path in named if path != STANDARD_INPUT and Path(path).is_dir()]
-        self._seen: set[str] = set()
+                raise InputError(f"{path} is not a file or a folder. Check the path, or name a stream with `stream=`.")
+        self._named, self._options, self._notes = named, options, notes
+        self._folders = {path for path in named if path != STANDARD_INPUT and Path(path).is_dir()}
+        self.may_change = bool(self._folders) or not all(map(is_pipe, named))
+        self._seen: dict[str, tuple[int, ...] | None] = {}
+        """By real path, what the file was like when it was last given."""
         self._pipes: dict[str, Source] = {}
-        self.paths = [path for name in named for path in self._unseen(name)]
+        self.paths = [path for path, in_folder in self._listed() if not in_folder or self._holds_text(path)]
 
-    def new_paths(self) -> list[str]:
-        """The files that have appeared in the folders since the last look."""
-        paths: list[str] = []
-        for folder in self.folders:
-            with suppress(FileNotFoundError):  # it changed during the look, and the next one will do
-                paths.extend(self._unseen(folder, only_ready=True))
-        return paths
-
-    def forget(self, path: str) -> bool:
-        """Let `new_paths` find a path again. False if it is in none of the folders."""
-        self._seen.discard(os.path.realpath(path))
-        return any(Path(path).is_relative_to(folder) for folder in self.folders)
+    def changed(self, followed: Container[tuple[str, FileId]]) -> Iterator[str]:
+        """The files that have appeared or changed since they were last given, other than those that are open."""
+        earlier, self._seen = self._seen, {}
+        for path, in_folder in self._listed():
+            real, status = os.path.realpath(path), status_of(path)
+            if is_pipe(path) or status is None or (path, (status.st_dev, status.st_ino)) in followed:
+                self._seen[real] = None
+            elif earlier.get(real) != self._seen[real]:
+                if not self._is_ready(path):
+                    self._seen[real] = None
+                elif not in_folder or self._holds_text(path):
+                    yield path
 
     def open(self, path: str) -> Source:
-        return self._pipes.pop(path, None) or Source(path, self._options.encoding)
+        """A file that has vanished is empty."""
+        try:
+            return self._pipes.pop(path, None) or Source(path, self._options.encoding)
+        except (FileNotFoundError, NotADirectoryError):
+            self._notes.add(f"{path} vanished before it was read.")
+            return Source(os.devnull, self._options.encoding)
 
     def kind(self, *, masked: bool) -> str | None:
         """The kind that the first files plainly are of. None if they are all empty."""
@@ -54,29 +61,34 @@ class Files:
                 if kind := inference.kind_of(source.head(), source.suffix, self._options.input_format):
                     examples.setdefault("log" if masked and kind == "words" else kind, source.name)
                 if kind == "words" and not masked and inference.looks_like_events(source.head()):
-                    self._notes.add("Names such as a.b are cut into words. To keep them whole, give --kind events.")
+                    self._notes.add("Names such as a.b are cut into words. To keep them whole, give `kind=events`.")
                 if not source.is_file:
                     self._pipes[path] = source
         if len(examples) > 1:
             kinds = ", ".join(f"{name} looks like {kind}" for kind, name in examples.items())
-            raise InputError(f"The files are not of one kind: {kinds}. Name fewer files, or give --kind.")
+            raise InputError(f"The files are not of one kind: {kinds}. Name fewer files, or give `kind=`.")
         return next(iter(examples), None)
 
-    def _unseen(self, name: str, *, only_ready: bool = False) -> Iterator[str]:
-        in_folder = name in self.folders
-        for path in _files_below(name) if in_folder else [name]:
-            identity = os.path.realpath(path) if Path(path).is_file() else path
-            if identity not in self._seen and (not only_ready or self._is_ready(path)):
-                self._seen.add(identity)
-                if not in_folder or self._holds_text(path):
-                    yield path
+    def _listed(self) -> Iterator[tuple[str, bool]]:
+        """Each path, and whether it was found in a folder."""
+        for name in self._named:
+            for path in _files_below(name) if name in self._folders else [name]:
+                if (real := os.path.realpath(path)) not in self._seen:
+                    status = status_of(path)
+                    self._seen[real] = status and (status.st_ino, status.st_ctime_ns, status.st_size)
+                    yield path, name in self._folders
 
     def _is_ready(self, path: str) -> bool:
-        """What an empty file will be, a log or a copy of one, cannot be told yet."""
-        if not Path(path).stat().st_size:
-            return False
+        """What a file will be cannot be told while it is empty, or only repeats the log that it is named after."""
         with closing(self.open(path)) as source:
-            return source.can_grow or source.seconds_unchanged() > _SETTLING_SECONDS
+            if not source.can_grow and source.seconds_unchanged() <= _SETTLING_SECONDS:
+                return False
+            head = source.head()
+        for original in filter(status_of, set(origins(path)) - {str(Path(path))}):
+            with closing(self.open(original)) as source:
+                if source.head().startswith(head):
+                    return False
+        return bool(head)
 
     def _holds_text(self, path: str) -> bool:
         with closing(self.open(path)) as source:
@@ -87,7 +99,10 @@ class Files:
 
 def _files_below(folder: str) -> Iterator[str]:
     """Hidden files and folders are passed over, as are links to folders."""
-    for entry in sorted(Path(folder).iterdir(), key=oldest_first):
+    entries = []
+    with suppress(FileNotFoundError, NotADirectoryError):
+        entries = sorted(Path(folder).iterdir(), key=oldest_first)
+    for entry in entries:
         if entry.name.startswith("."):
             continue
         if entry.is_file():

@@ -1,15 +1,17 @@
 """Reading one source, block by block, from its start or from where an earlier reading stopped."""
 
+import json
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import filterfalse
 from typing import Any
 
 from indexer.base import limits
+from indexer.base.errors import InputError
 from indexer.ingest.files.finding import Files
-from indexer.ingest.files.source import STANDARD_INPUT, Source, UnreadableTextError
+from indexer.ingest.files.source import Source, UnreadableTextError, is_pipe
 from indexer.ingest.formats.choosing import reader_for
 from indexer.ingest.formats.reader import Next, Place, Reader, too_long
 from indexer.ingest.formats.text import CharacterReader
@@ -38,74 +40,123 @@ class Intake:
     records: Records
     block: int
     """Bytes read at once."""
+    feeding: bool = False
+    """What is left now can be read later."""
     follow: bool = False
 
 
 class Reading:
-    def __init__(self, source: Source, intake: Intake, state: dict[str, Any] | None = None) -> None:
+    def __init__(self, source: Source, intake: Intake) -> None:
         self.source, self._intake = source, intake
-        self.state = state or {"file_key": generated_key()}
+        self.state: dict[str, Any] = {"file_key": generated_key()}
         """With the number of characters used, it is all that is needed to go on."""
-        self.ended = False
         self.idle = False
         """The last step found nothing new."""
+        self.holds_back = False
+        """It ended before a last line that is still being written."""
         self._place = Place(source.name)
         self._unread, self._last_line_at, self._paused = "", time.monotonic(), False
+        self._open_line = ""
+        """What has been used of a line whose end has not."""
         self._reader: Reader | None = None
-        self._growing = intake.follow and source.can_grow
+        self._lenient = intake.kind.is_log or intake.follow
+        self._grows_by_lines = intake.kind.is_log or intake.follow
 
     def skip(self, characters: int) -> Iterator[str]:
         """Pass over so many characters, or all there are, and give them in blocks."""
-        while characters and (self._unread or self._fill(self._growing) or not self.source.exhausted):
+        while characters and (self._unread or self._fill() or not self.source.exhausted or self._fill_last()):
             skipped = self._use(min(characters, len(self._unread)))
             characters -= len(skipped)
             yield skipped
+        self._grows_by_lines = self._lenient or not self._open_line
 
-    def step(self, *, last: bool = False) -> tuple[Batch, str]:
-        """The next items, and the text that they used up. With `last`, a growing file ends where it ends now."""
-        growing = self._growing and not last
-        self.idle = not self._fill(growing) and (self.source.exhausted or not self.source.is_file)
-        if self.source.exhausted and not growing:
-            return self.finish()
-        if self.source.exhausted and not self.idle and self.source.seconds_unchanged() > _STILL_SECONDS:
-            return self._take(Next.PAUSE)
+    def to_end(self, then: Next | None = None) -> Iterator[tuple[Batch, str]]:
+        """The items there are, each batch with the text that it used up. `then` overrules the evidence on the end."""
+        self._fill()
+        while not self.source.exhausted:
+            yield self._take_so_far()
+            self._fill()
+        if then is None and self._is_half_written():
+            yield self._take(Next.PAUSE)
+            self.holds_back = bool(self._unread)
+            outcome = "They are held back. Feed again once they are whole, or a minute after their file is closed."
+            self._intake.notes.count("Last lines still being written", self.holds_back, self._place.at(0), outcome)
+        else:
+            yield self._take(then) if then is Next.PAUSE else self.finish()
+
+    def step(self) -> tuple[Batch, str]:
+        """The next items of a source that is followed, and the text that they used up."""
+        self._fill()
+        return self._take_so_far()
+
+    def _take_so_far(self) -> tuple[Batch, str]:
+        is_still = self.source.exhausted and self.source.seconds_unchanged() > _STILL_SECONDS
         if not self.idle:
-            return self._take(Next.MORE)
-        if self._paused or time.monotonic() - self._last_line_at < _PAUSE_SECONDS:
-            return Batch.of([]), ""
-        self._paused = True
-        return self._take(Next.PAUSE)
+            return self._take(Next.PAUSE if is_still else Next.MORE)
+        if not self._paused and time.monotonic() - self._last_line_at >= _PAUSE_SECONDS:
+            self._paused = True
+            return self._take(Next.PAUSE)
+        if is_still and self._unread and self.source.ends_within_line and not self.source.has_writer():
+            with suppress(InputError):  # then it is not whole after all, and goes on waiting
+                return self.finish()
+        return Batch.of([]), ""
 
     def finish(self) -> tuple[Batch, str]:
         """Whatever has been read and not used yet."""
-        self.ended = True
+        self._fill(final=True)
         return self._take(Next.END)
 
-    def _fill(self, growing: bool) -> bool:
-        intake = self._intake
+    def _is_half_written(self) -> bool:
+        """Many finished files lack their last line break, so there must be evidence that more is to come."""
+        source, line = self.source, self._unread.rpartition("\n")[2]
+        if not (self._intake.feeding and source.can_grow and source.ends_within_line) or _is_json_object(line):
+            return False
+        form = self.state["format"] if self._has_reader(Next.END) else None
+        is_live = (self._grows_by_lines or form == "jsonl") and source.seconds_unchanged() <= _STILL_SECONDS
+        return form != "json" and (is_live or source.has_writer())
+
+    def _fill(self, *, final: bool = False) -> bool:
+        source, lenient = self.source, self._lenient
         try:  # a long value is offered again each time, so its blocks double
-            size = max(intake.block, len(self._unread))
-            text = self.source.read(size, lenient=intake.kind.is_log or intake.follow, growing=growing)
+            size = max(self._intake.block, len(self._unread))
+            text = source.rest(lenient=lenient) if final else source.read(size, lenient=lenient)
         except UnreadableTextError as error:
             raise self._place.error(self._unread.count("\n") + error.lines, error) from None
         self._unread += text
+        self.idle = not text and (source.exhausted or not source.is_file)
         if "\n" in text:
             self._last_line_at, self._paused = time.monotonic(), False
         return bool(text)
 
-    def _take(self, then: Next) -> tuple[Batch, str]:
-        intake, text = self._intake, self._unread
-        if self._reader is None:
-            head = text.lstrip()[:_HEAD]
-            if not head or ("\n" not in head and len(head) < _HEAD and then is not Next.END):
-                return Batch.of([]), self._use(0)
+    def _fill_last(self) -> bool:
+        """As the reading that fed this text did, unless half a character would have stopped it."""
+        return (self._lenient or not self.source.ends_within_line) and self._fill(final=True)
+
+    def _has_reader(self, then: Next) -> bool:
+        head, intake = "" if self._reader else self._unread.lstrip()[:_HEAD], self._intake
+        if head and ("\n" in head or len(head) == _HEAD or then is Next.END):
             how = intake.kind, intake.options, intake.notes, self._place, self.state
             self._reader = reader_for(head, self.source.suffix, *how)
-        batch, used = self._reader.take(text, then)
+        return self._reader is not None
+
+    def _begun(self) -> str:
+        """The start of a line that was taken as complete and has gone on. Its rest alone would be misread."""
+        form, kind = self.state["format"], self._intake.kind
+        by_lines = form in ("jsonl", "csv", "tsv", "spmf") or (form == "text" and kind.separator)
+        return self._open_line if self._open_line and by_lines and self._unread.partition("\n")[0].strip() else ""
+
+    def _take(self, then: Next) -> tuple[Batch, str]:
+        if not self._has_reader(then) or self._reader is None:
+            return Batch.of([]), ""
+        intake, text, begun = self._intake, self._unread, self._begun()
+        batch, used = self._reader.take(begun + text, then)
+        if used := max(0, used - len(begun)):
+            outcome = "Each is fed once more, whole."
+            intake.notes.count("Lines that went on after they were fed", bool(begun), self._place.at(0), outcome)
         if len(text) - used > limits.MAX_ITEM_SIZE:
             raise self._place.error(text.count("\n", 0, used), too_long())
-        if (intake.kind.is_log or intake.follow) and (first := text.find("\ufffd", 0, used)) >= 0:
-            outcome = "They are read as \ufffd. If the file is not UTF-8, give --encoding."
+        if self._lenient and (first := text.find("\ufffd", 0, used)) >= 0:
+            outcome = "They are read as \ufffd. If the file is not UTF-8, give `encoding=`."
             where = self._place.at(text.count("\n", 0, first))
             intake.notes.count("Bytes that are not text", text.count("\ufffd", 0, used), where, outcome)
         chunked = isinstance(self._reader, CharacterReader)
@@ -114,15 +165,22 @@ class Reading:
     def _use(self, characters: int) -> str:
         used, self._unread = self._unread[:characters], self._unread[characters:]
         self._place.line += used.count("\n")
+        self._open_line = (self._open_line + used[-_HEAD:]).rpartition("\n")[2][-_HEAD:]
         return used
+
+
+def _is_json_object(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(line), dict)
+    return False
 
 
 def check_start(files: Files, kind: Kind, options: ReadOptions, *, follow: bool) -> None:
     """Refuse a first file whose start cannot be read in this way, before anything is made for it."""
-    for path in files.paths[:1]:
-        if path != STANDARD_INPUT and Path(path).is_file():
-            with closing(files.open(path)) as source:
-                Reading(source, Intake(kind, options, Notes(), Records(kind, options), FEEDING_BLOCK, follow)).step()
+    intake = Intake(kind, options, Notes(), Records(kind, options), FEEDING_BLOCK, feeding=True, follow=follow)
+    for path in filterfalse(is_pipe, files.paths[:1]):
+        with closing(files.open(path)) as source:
+            next(Reading(source, intake).to_end(Next.PAUSE if follow else None))
 
 
 def read_batches(files: Files, kind: Kind, options: ReadOptions, notes: Notes) -> Iterator[Batch]:
@@ -131,9 +189,7 @@ def read_batches(files: Files, kind: Kind, options: ReadOptions, notes: Notes) -
     gathered, size = [], 0
     for path in files.paths:
         with closing(files.open(path)) as source:
-            reading = Reading(source, intake)
-            while not reading.ended:
-                batch, used = reading.step()
+            for batch, used in Reading(source, intake).to_end():
                 gathered += [batch] if len(batch) else []
                 size += len(used)
                 if gathered and 2 * size >= _MINING_BLOCK:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import stat
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,10 +25,6 @@ def origins(path: str) -> tuple[str, str]:
     return str(file.parent / original_name(file.name)), str(file.parent / other)
 
 
-def is_rotation(path: str, original: str) -> bool:
-    return origins(path)[0] == str(Path(original))
-
-
 def named_alike(path: str, other: str) -> bool:
     """Whether one scheme of rotation gives both names. It does not give `app.log.1` and `app-2.log`."""
     first, second = (re.sub(r"\d+", "0", _COMPRESSED.sub("", Path(name).name)) for name in (path, other))
@@ -34,25 +32,47 @@ def named_alike(path: str, other: str) -> bool:
 
 
 def may_become(earlier: str, later: str) -> bool:
-    """Whether rotation or compression may give a file this name of its family. `part-1` does not become `part-2`."""
+    """Whether rotation or compression may give a file this other name. `part-1` does not become `part-2`."""
     original = origins(earlier)[0]
     is_rotated = original == earlier or original.endswith("log") or Path(original).is_file()
-    return is_rotated or _COMPRESSED.sub("", earlier) == _COMPRESSED.sub("", later)
+    is_of_family = later != original and original in origins(later)
+    return (is_rotated and is_of_family) or _COMPRESSED.sub("", earlier) == _COMPRESSED.sub("", later)
 
 
-def files_in(folder: Path) -> dict[str, int]:
-    """With their inodes, which show a rotation."""
-    with suppress(FileNotFoundError), os.scandir(folder) as entries:
-        return {entry.path: entry.inode() for entry in entries if entry.is_file()}
-    return {}
+def status_of(path: str) -> os.stat_result | None:
+    """None unless a regular file is there."""
+    with suppress(OSError):
+        return status if stat.S_ISREG((status := Path(path).stat()).st_mode) else None
+    return None
 
 
-def rotated_from(path: str) -> list[str]:
-    """The files beside this one that may be its rotated copies, the latest first."""
-    own = Path(os.path.realpath(path))
-    copies = [other for other in own.parent.iterdir() if other != own and str(own) in origins(str(other))]
-    copies = sorted(filter(Path.is_file, copies), key=lambda copy: (copy.stat().st_mtime, oldest_first(copy)))
-    return [str(copy) for copy in reversed(copies)]
+class Families:
+    """A folder's files by their original paths. It is listed once, however many of them are asked about."""
+
+    def __init__(self) -> None:
+        self._folders: dict[Path, tuple[int, dict[str, list[str]]]] = {}
+
+    def forget(self) -> None:
+        self._folders.clear()
+
+    def members(self, original: str, *, recheck: bool = False) -> Iterator[str]:
+        """With `recheck`, a folder that has changed is listed again."""
+        folder = Path(original).parent
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if folder not in self._folders or (recheck and self._folders[folder][0] != folder.stat().st_mtime_ns):
+                changed, families = folder.stat().st_mtime_ns, dict[str, list[str]]()
+                for file in map(str, folder.iterdir()):
+                    for origin in set(origins(file)):
+                        families.setdefault(origin, []).append(file)
+                self._folders[folder] = changed, families
+            yield from self._folders[folder][1].get(original, ())
+
+    def copies(self, path: str, *, recheck: bool) -> list[str]:
+        """The files that may be its rotated copies, the latest first, less archives that are still being made."""
+        members = self.members(path, recheck=recheck)
+        changed = {file: status.st_mtime_ns for file in members if file != path and (status := status_of(file))}
+        whole = [file for file in changed if not _COMPRESSED.search(file) or _COMPRESSED.sub("", file) not in changed]
+        return sorted(whole, key=lambda file: (changed[file], oldest_first(Path(file))), reverse=True)
 
 
 def oldest_first(file: Path) -> tuple[str, int, str]:

@@ -7,6 +7,8 @@ import queue
 import stat
 import threading
 import time
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -14,14 +16,18 @@ import webencodings
 from xopen import xopen
 
 from indexer.base.errors import InputError
-from indexer.ingest.files.rotation import original_name
+from indexer.ingest.files.rotation import original_name, status_of
 
 STANDARD_INPUT = "-"
+FileId = tuple[int, int]
+"""Its device and its inode."""
 
 _HEAD_BYTES = 1 << 16
 _PIPE_SECONDS = 0.1
 """How long one read of a pipe goes on gathering."""
 _SAMPLE_BYTES = 4096
+_WRITERS_SECONDS = 5
+"""How long a look at the files that processes have open is good for."""
 
 
 class UnreadableTextError(InputError):
@@ -43,11 +49,16 @@ class Source:
         self._line_breaks = io.IncrementalNewlineDecoder(None, translate=True)
         try:
             self._raw = os.fdopen(os.dup(0), "rb") if path == STANDARD_INPUT else Path(path).open("rb")  # noqa: SIM115
+        except (FileNotFoundError, NotADirectoryError):
+            raise
         except OSError as error:
             raise InputError(
                 f"{self.name} cannot be opened: {error.strerror}. Check the path and its rights."
             ) from None
         self._status = os.fstat(self._raw.fileno())
+        self.id, self.inode = (self._status.st_dev, self._status.st_ino), self._status.st_ino
+        self.modified = self._status.st_mtime_ns
+        """Its time of change as of the last bytes that were read."""
         self.is_file = path != STANDARD_INPUT and stat.S_ISREG(self._status.st_mode)
         """If not, it can be read only once."""
         self._file = _decompressed(self._raw) if self.is_file else self._raw
@@ -56,6 +67,10 @@ class Source:
         self.exhausted = False
         """The last read reached the end of what there is so far."""
         self._ahead = self._first_bytes = self._last_bytes = b""
+        self._hole = 0
+        """The NUL bytes before the text, which a writer leaves when it keeps its place in a truncated log."""
+        with suppress(OSError):
+            self._hole = self._raw.seek(0, os.SEEK_DATA) if self.can_grow else 0
 
     def close(self) -> None:
         if self.is_file:  # a pipe's thread may be in the middle of a read
@@ -68,46 +83,50 @@ class Source:
 
     def head(self) -> str:
         """The start of the text, for telling what it is. A pipe is waited for until it has a line."""
-        while len(self._ahead) < _HEAD_BYTES and not self.exhausted and b"\n" not in self._ahead.lstrip():
+        while len(self._ahead) < _HEAD_BYTES and not self.exhausted:
+            if self._pipe and b"\n" in self._ahead.lstrip():
+                break
             self._ahead += self._read_bytes(_HEAD_BYTES)
         text: str = webencodings.decode(self._ahead[:_HEAD_BYTES], self._encoding)[0]
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return text.lstrip("\0").replace("\r\n", "\n").replace("\r", "\n")
 
-    def read(self, size: int, *, lenient: bool, growing: bool) -> str:
-        """The text of about `size` more bytes, or of all that there are so far.
-
-        If `lenient`, bytes that are no text become U+FFFD. Unless it is `growing`, the file ends at its end.
-        """
+    def read(self, size: int, *, lenient: bool) -> str:
+        """The text of about `size` more bytes, or of all there are so far. If `lenient`, bad bytes become U+FFFD."""
         data, self._ahead = self._ahead + self._read_bytes(size), b""
-        return self._decoded(data, lenient, final=self.exhausted and not growing)
+        return self._decoded(data, lenient, final=False) if data else ""
+
+    def rest(self, *, lenient: bool) -> str:
+        """What was held back in case more follows, such as half a character."""
+        return self._decoded(b"", lenient, final=True)
+
+    @property
+    def ends_within_line(self) -> bool:
+        return self._last_bytes.rstrip(b"\0")[-1:] not in b"\r\n"
+
+    def has_writer(self) -> bool:
+        return self.id in _files_open_for_writing(time.monotonic() // _WRITERS_SECONDS)
 
     def was_overwritten(self) -> bool:
         """Whether the first or the latest bytes that were read are no longer where they were."""
-        descriptor, first, last = self._raw.fileno(), self._first_bytes, self._last_bytes
+        first, last = self._first_bytes, self._last_bytes
         return self.can_grow and (
-            os.pread(descriptor, len(first), 0) != first
-            or os.pread(descriptor, len(last), self._raw.tell() - len(last)) != last
+            os.pread(self._raw.fileno(), len(first), self._hole) != first
+            or os.pread(self._raw.fileno(), len(last), self._raw.tell() - len(last)) != last
         )
 
     def was_replaced(self) -> bool:
-        """Whether its path now leads to another file, to which something has been written."""
-        try:
-            return Path(self.path).stat().st_size > 0 and not self.is_at(self.path)
-        except FileNotFoundError:
-            return False
+        """Whether it is deleted, or its path now leads to another file, to which something has been written."""
+        status = status_of(self.path) if self.is_file else None
+        return self.was_deleted() or bool(status and status.st_size and not os.path.samestat(status, self._status))
 
     def seconds_unchanged(self) -> float:
-        return time.time() - os.fstat(self._raw.fileno()).st_mtime
+        return time.time() - os.fstat(self._raw.fileno()).st_mtime if self.is_file else 0.0
 
     def was_deleted(self) -> bool:
         return self.is_file and not os.fstat(self._raw.fileno()).st_nlink
 
-    @property
-    def inode(self) -> int:
-        return self._status.st_ino
-
     def is_at(self, path: str) -> bool:
-        return os.path.samestat(Path(path).stat(), self._status)
+        return bool((status := status_of(path)) and os.path.samestat(status, self._status))
 
     def _read_bytes(self, size: int) -> bytes:
         try:
@@ -117,6 +136,11 @@ class Source:
         except Exception as error:  # each decompressor has errors of its own
             raise InputError(f"{self.name} cannot be read: {error}. Check that the file is whole.") from None
         self.exhausted = self._pipe.ended if self._pipe else len(data) < size
+        if data and self.is_file:
+            self.modified = os.fstat(self._raw.fileno()).st_mtime_ns
+        if not self._first_bytes:
+            hole = (len(data) - len(data.lstrip(b"\0"))) // 4 * 4  # a character of UTF-16 or UTF-32 stays whole
+            data, self._hole = data[hole:], self._hole + hole
         self._first_bytes += data[: _SAMPLE_BYTES - len(self._first_bytes)]
         self._last_bytes = (self._last_bytes + data[-_SAMPLE_BYTES:])[-_SAMPLE_BYTES:]
         return data
@@ -130,6 +154,7 @@ class Source:
         except UnicodeDecodeError as error:
             lines = error.object[: error.start].count(b"\n")
             raise UnreadableTextError(f"this is not {error.encoding} text. {_NAME_THE_ENCODING}", lines) from None
+        text = text.lstrip("\0") if opening else text
         if "\0" in text:
             if not lenient or (opening and looks_binary(text)):
                 lines = text.count("\n", 0, text.index("\0"))
@@ -139,8 +164,26 @@ class Source:
 
 
 _NAME_THE_ENCODING = (
-    "Unpack or save it as UTF-8 text or CSV, or name its encoding with --encoding, such as cp1252 or utf-16-le."
+    "Unpack or save it as UTF-8 text or CSV, or name its encoding with `encoding=`, such as cp1252 or utf-16-le."
 )
+
+
+def is_pipe(path: str) -> bool:
+    """Whether it can be read only once."""
+    return path == STANDARD_INPUT or status_of(path) is None
+
+
+@lru_cache(1)
+def _files_open_for_writing(_period: float) -> set[FileId]:
+    """As far as Linux shows them: a descriptor's link has the rights that it was opened with."""
+    files = set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            for link in (process / "fd").iterdir():
+                with suppress(OSError):
+                    if link.lstat().st_mode & stat.S_IWUSR:
+                        files.add(((status := link.stat()).st_dev, status.st_ino))
+    return files
 
 
 def looks_binary(text: str) -> bool:
