@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,13 @@ INDEXER = (sys.executable, "-m", "indexer")
 def require(condition: object, what: str) -> None:
     if not condition:
         raise SystemExit(f"Wrong: {what}")
+
+
+def wait_for(condition: Callable[[], object], what: str, seconds: float = 120) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        require(time.monotonic() < deadline, f"waited in vain for {what}")
+        time.sleep(0.02)
 
 
 @contextmanager

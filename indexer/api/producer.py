@@ -1,5 +1,6 @@
 """Getting batches into the log exactly once."""
 
+import math
 import os
 import secrets
 import time
@@ -11,7 +12,7 @@ from indexer.base.errors import InputError, LimitError, ServiceError, StreamFull
 from indexer.base.run import Run
 from indexer.model.items import Batch
 from indexer.model.kinds import Kind
-from indexer.store import jobs, roster
+from indexer.store import disk, jobs, roster
 from indexer.store.batches import encode_batch
 from indexer.store.connection import StoreError
 from indexer.store.streams import BATCH_ID_SECONDS, Part, SourceMove, StoredStream
@@ -21,6 +22,7 @@ _CHARACTERS_PER_PART = 2 << 20
 _NO_ROOM = {
     "backlog": "its backlog is full. Check that workers are running (`indexer status`), or add some",
     "memory": "Redis would pass its memory limit. Drop a stream, set a retention (`indexer configure`), or raise it",
+    "disk": disk.NEARLY_FULL,
 }
 
 
@@ -93,11 +95,12 @@ def _append(
     patience: float,
 ) -> bool:
     deadline = time.monotonic() + patience
+    safe_to_repeat = math.inf if move else BATCH_ID_SECONDS / 2  # an offset tells a repeat for good
     while True:
         try:
             outcome, wake = stream.store.retrying(
                 lambda: stream.append(batch_id, sequence, parts, move or SourceMove()),
-                min(patience, BATCH_ID_SECONDS / 2),
+                min(patience, safe_to_repeat),
             )
         except ServiceError as error:
             raise ServiceError(f"{error} The last batch was not acknowledged, and may or may not be stored.") from None

@@ -2,18 +2,26 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from indexer.api.stream import Stream
-from indexer.base.errors import InputError, StorageError, UnknownStreamError
+from indexer.base.errors import NO_WORKER, InputError, ServiceError, StorageError, UnknownStreamError
 from indexer.model.kinds import kind_named
-from indexer.store import roster
+from indexer.store import disk, roster
 from indexer.store.archive import import_stream
 from indexer.store.connection import Store
 from indexer.store.local import open_store
 from indexer.store.streams import StoredStream, new_state
 
 DEFAULT_TIMEOUT = 600.0
+
+
+class Trouble(NamedTuple):
+    """Why the service cannot do all of its work."""
+
+    label: str
+    message: str
+    stops_queries: bool = True
 
 
 def connect(
@@ -86,6 +94,20 @@ class Service:
     def status(self) -> dict[str, Any]:
         """Redis, the live workers and every stream, as `indexer status --format json` prints them."""
         return self.store.retrying(self._status)
+
+    def trouble(self, patience: float | None = None) -> Trouble | None:
+        try:
+            return self.store.retrying(self._trouble, patience, await_loading=False)
+        except ServiceError as error:
+            return Trouble("redis not ready", str(error))
+
+    def _trouble(self) -> Trouble | None:
+        self.store.check_primary()
+        if not roster.alive(self.store):
+            return Trouble("no worker", NO_WORKER)
+        if disk.is_nearly_full(self.store):
+            return Trouble("disk full", f"New items are refused: {disk.NEARLY_FULL}.", stops_queries=False)
+        return None
 
     def _status(self) -> dict[str, Any]:
         return {

@@ -43,6 +43,7 @@ class Stream(Indexed):
         return self._on_current(lambda stored: self._producer.send(stored, batch, batch_id, move, patience))
 
     def ask(self, query: Query, run: Run | None = None) -> Answer[Any]:
+        self.stored.store.retrying(self.stored.store.check_primary)
         return self._on_current(lambda stored: ask(stored, query, self.timeout, run or Run()))
 
     def configure(self, *, keep_items: int | None = None, keep: str | float | timedelta | None = None) -> None:

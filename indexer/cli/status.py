@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from indexer.base.errors import NO_WORKER, ServiceError
+from indexer.base.errors import ServiceError
 from indexer.cli import options
 from indexer.cli.terminal import table_lines
 
@@ -16,16 +16,17 @@ from indexer.cli.terminal import table_lines
 )
 @options.service
 def status(form: str | None, url: str | None, data: str | None) -> None:
-    """Show Redis, the workers and the streams. Exits 0 only if Redis and a worker answer."""
+    """Show Redis, the workers and the streams. Exits 0 only if the service can take items and answer."""
     import orjson
 
-    report = options.connected(url, data).status()
+    service = options.connected(url, data)
+    report = service.status()
     if form == "table" or (form is None and sys.stdout.isatty()):
         print(*_status_lines(report), sep="\n")
     else:
         print(orjson.dumps(report).decode())
-    if not report["workers"]:
-        raise ServiceError(NO_WORKER)
+    if trouble := service.trouble():
+        raise ServiceError(trouble.message)
 
 
 def _status_lines(report: dict[str, Any]) -> list[str]:

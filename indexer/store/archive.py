@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import msgpack
 import redis
 
-from indexer.base.errors import InputError, StorageError
+from indexer.base.errors import InputError, ServiceError, StorageError
 from indexer.store import codec, keys
 from indexer.store.connection import Store
 from indexer.store.streams import State, StoredStream, check_name
@@ -73,7 +73,7 @@ def import_stream(store: Store, name: str, file: BinaryIO) -> None:
     taken = InputError(f"There is already a stream {name!r}. Import under another name, or drop it first.")
     if store.redis.hexists(keys.STREAMS, name):
         raise taken
-    stream, state = StoredStream(store, name), State({}, 0)
+    stream, state, entries = StoredStream(store, name), State({}, 0), 0
     try:
         for what, field, value in _checked_frames(file):
             if what == "state":
@@ -82,13 +82,17 @@ def import_stream(store: Store, name: str, file: BinaryIO) -> None:
             key, pipeline = getattr(stream.keys, what), store.redis.pipeline()
             if what == "log":
                 pipeline.xadd(key, {"batch": value[0], "arrived": value[1], "weight": value[2]}, field)
+                entries += 1
             else:
                 pipeline.hset(key, field, value)
             for key in stream.keys:
                 pipeline.expire(key, _SECONDS_TO_IMPORT)
             pipeline.execute()
         listed = {segment.id.encode() for segment in state.manifest.segments}
-        for merged_away in set(store.redis.hkeys(stream.keys.segments)) - listed:
+        stored = set(store.redis.hkeys(stream.keys.segments))
+        if not listed <= stored or store.redis.xlen(stream.keys.log) != entries:
+            raise ServiceError("Redis lost a part of the import, as in a failover, so nothing was imported. Try again.")
+        for merged_away in stored - listed:
             store.redis.hdel(stream.keys.segments, merged_away)
         if stream.publish(state.fields).id != stream.id:
             raise taken

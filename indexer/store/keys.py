@@ -8,6 +8,12 @@ STREAMS = "indexer:streams"
 BACKLOG = "indexer:backlog"
 """The sum of all streams' backlogs: the memory that indexing them is expected to take."""
 
+DISK = "indexer:disk"
+"""The bytes of disk that Redis may count on, its files included. Only `indexer serve` sets it."""
+
+CONFIRMATION = "indexer:confirmation"
+"""Written so that there is a write to wait for."""
+
 WORKERS = "indexer:workers"
 """Hash: each worker's name to its last heartbeat."""
 

@@ -183,11 +183,13 @@ class StoredStream:
         """Create this stream, and return it; or return the stream that already has its name."""
         check_name(self.name)
         fields = [part for field in state.items() for part in field]
-        winner = self.store.script("create", [keys.STREAMS, keys.BACKLOG, *self.keys], self.name, self.id, *fields)
+        winner = self.store.durable_script(
+            "create", [keys.STREAMS, keys.BACKLOG, *self.keys], self.name, self.id, *fields
+        )
         return StoredStream(self.store, self.name, winner.decode())
 
     def drop(self) -> None:
-        self.store.script("drop", [keys.STREAMS, keys.BACKLOG, *self.keys], self.name, self.id)
+        self.store.durable_script("drop", [keys.STREAMS, keys.BACKLOG, *self.keys], self.name, self.id)
 
     def dropped(self) -> UnknownStreamError:
         return UnknownStreamError(f"The stream {self.name!r} was dropped. Create it again to go on.")
@@ -214,16 +216,16 @@ class StoredStream:
 
     def configure(self, retention: dict[str, float]) -> None:
         fields = [part for field in (retention | {"revision": _new_revision()}).items() for part in field]
-        if not self.store.script("configure", [self.keys.state, self.keys.answers], *fields):
+        if not self.store.durable_script("configure", [self.keys.state, self.keys.answers], *fields):
             raise self.dropped()
 
     def append(self, batch_id: str, sequence: int, parts: Sequence[Part], move: SourceMove) -> tuple[str, bool]:
         """The outcome, as `append.lua` names it, and whether a worker should be woken. Safe to repeat."""
         self._close_to_earlier_workers()
         own = self.keys
-        outcome, wake = self.store.script(
+        outcome, wake = self.store.durable_script(
             "append",
-            [own.state, own.log, own.senders, own.sender_expiry, own.sources, own.answers, keys.BACKLOG],
+            [own.state, own.log, own.senders, own.sender_expiry, own.sources, own.answers, keys.BACKLOG, keys.DISK],
             *(batch_id, sequence, BATCH_ID_SECONDS, limits.backlog_memory(), limits.MAX_STREAM_SYMBOLS, _MEMORY_SHARE),
             *move,
             secrets.token_hex(8),

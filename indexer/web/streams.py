@@ -6,7 +6,6 @@ from starlette.responses import Response
 from indexer.base.errors import ServiceError
 from indexer.base.times import span
 from indexer.model.checks import whole_number
-from indexer.store import roster
 from indexer.web.backend import Backend
 from indexer.web.parameters import options
 from indexer.web.replies import json_reply
@@ -19,13 +18,14 @@ class Streams:
         self._backend = backend
 
     def health(self, request: Request) -> Response:
-        """It needs no token, so it gives no detail."""
+        """It needs no token, so it gives only a label."""
         try:
-            store = self._backend.service().store
-            state = "ok" if store.retrying(lambda: roster.alive(store), 0) else "no worker"
+            trouble = self._backend.service().trouble(patience=0)
         except ServiceError:
-            state = "no redis"
-        return json_reply({"status": state}, 200 if state == "ok" else 503)
+            return json_reply({"status": "no redis"}, 503)
+        return json_reply(
+            {"status": trouble.label if trouble else "ok"}, 503 if trouble and trouble.stops_queries else 200
+        )
 
     def status(self, request: Request) -> Response:
         return json_reply(self._backend.status())

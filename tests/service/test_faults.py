@@ -115,6 +115,7 @@ DURABLE = ["--appendonly", "yes", "--appendfsync", "always"]
     ("settings", "remedy"),
     [
         (["--appendonly", "no"], "appendonly yes"),
+        (["--appendfsync", "no"], "appendfsync always"),
         (["--maxmemory-policy", "allkeys-lru"], "noeviction"),
         (["--maxmemory-policy", "volatile-lru"], "noeviction"),
     ],
@@ -129,7 +130,7 @@ def test_a_redis_that_could_lose_data_needs_an_opt_in(monkeypatch, settings, rem
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
-def test_tls_and_a_password_work_and_the_password_is_never_printed(tmp_path):
+def test_tls_and_a_password_work_and_the_password_is_never_printed(tmp_path, monkeypatch):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
     request = [
@@ -150,7 +151,8 @@ def test_tls_and_a_password_work_and_the_password_is_never_printed(tmp_path):
         port = free.getsockname()[1]
     tls = ["--tls-port", str(port), "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"]
     url = f"rediss://:hunter2@localhost:{port}/0?ssl_ca_certs={certificate}"
-    environment = command_environment(INDEXER_URL=url)
+    monkeypatch.setenv("INDEXER_ALLOW_DATA_LOSS", "1")  # before 7.2, a Redis without CONFIG cannot show its settings
+    environment = command_environment(INDEXER_URL=url, INDEXER_ALLOW_DATA_LOSS="1")
     hosted = ["--appendonly", "yes", "--rename-command", "CONFIG", "HIDDEN"]
     with plain_redis("--bind", "127.0.0.1", *hosted, "--requirepass", "hunter2", *tls):
         command = [sys.executable, "-m", "indexer", "worker"]
