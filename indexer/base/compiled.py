@@ -1,14 +1,15 @@
 """How kernels are compiled: once, cached on disk, and free of the interpreter lock."""
 
 import logging
-import zlib
 from collections.abc import Callable
-from pathlib import Path
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
+
+from indexer.base.fingerprints import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,10 +34,48 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _Cache(caching.NullCache):  # type: ignore[misc]
+    """Numba's own cache looks only at a kernel's file, and fails where it cannot write."""
+
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher = dispatcher
+
+    @cached_property
+    def _files(self) -> Any:
+        """Chosen at the first call, by when the kernel's helpers are all defined."""
+        function = self._dispatcher.py_func
+        # The name picks the file. Numba reads a stale one before it checks it, and fails if a class in it is gone.
+        function.__qualname__ += f"_{fingerprint(self._dispatcher)}"
+        try:
+            return caching.FunctionCache(function)
+        except RuntimeError:
+            _warn_of_no_cache()
+            return caching.NullCache()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return self._files.load_overload(signature, context)
+        except OSError:
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            self._files.save_overload(signature, compiled)
+        except OSError:
+            _warn_of_no_cache()
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    logging.getLogger(__name__).warning(
+        "Kernels cannot be saved, so every start compiles them again. Set NUMBA_CACHE_DIR to a writable folder."
+    )
+
+
 def _compile(function: Function, **options: Any) -> Function:
-    # The name picks the cache file. Numba reads a stale one before it checks it, and fails if a class in it is gone.
-    function.__qualname__ += f"_{zlib.crc32(Path(function.__code__.co_filename).read_bytes()):08x}"
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **options)
+    dispatcher._cache = _Cache(dispatcher)
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
