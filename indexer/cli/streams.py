@@ -1,7 +1,5 @@
 """The commands that look after the service's streams."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -9,6 +7,7 @@ import click
 
 from indexer.base.errors import InputError
 from indexer.cli import options
+from indexer.cli.drafts import replacing
 from indexer.cli.feed import feed
 from indexer.cli.status import retention_of, status
 from indexer.cli.terminal import say
@@ -47,14 +46,10 @@ def export(name: str, file: Path, url: str | None, data: str | None) -> None:
     if str(file) == "-" or (file.exists() and not file.is_file()):
         with click.open_file(str(file), "wb") as output:
             stream.export(cast(BinaryIO, output))
-    else:  # an earlier export stays whole until the new one is on disk
+    else:
         _check_replaceable(file)
-        with tempfile.TemporaryDirectory(dir=file.resolve().parent) as folder:
-            with (draft := Path(folder) / file.name).open("wb") as output:
-                stream.export(output)
-                output.flush()
-                os.fsync(output.fileno())
-            draft.replace(file.resolve())
+        with replacing(file.resolve()) as draft:
+            stream.export(draft)
     say(f"Exported {name}.")
 
 

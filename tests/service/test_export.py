@@ -2,6 +2,8 @@
 
 import io
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -78,3 +80,20 @@ def test_an_export_replaces_only_an_export(shared_service, tmp_path):
         shared_service.run("export", "replacing", tmp_path / "backup")
     shared_service.run("import", "replaced", tmp_path / "backup")
     assert spelt(shared_service.client.stream("replaced").phrases(1)) == {"one": 1, "two": 1}
+
+
+@pytest.mark.parametrize("can_link", [True, False])
+def test_a_killed_export_leaves_nothing(shared_service, tmp_path, can_link):
+    def export(*preparations):
+        lines = ["import os, indexer.api.stream, indexer.cli.main", *preparations, "indexer.cli.main.main()"]
+        if not can_link:
+            lines.insert(1, "os.O_TMPFILE = 0")
+        command = [sys.executable, "-c", "\n".join(lines), "export", "interrupted", tmp_path / "copy.stream"]
+        return subprocess.run(command, env=shared_service.environment).returncode
+
+    shared_service.client.stream("interrupted", "words").add(["x"])
+    assert export() == 0
+    whole = (tmp_path / "copy.stream").read_bytes()
+    assert export("indexer.api.stream.export_stream = lambda *_: os.kill(os.getpid(), 9)") == -9
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [whole]
+    assert shared_service.client.import_stream(f"uninterrupted-{can_link}", io.BytesIO(whole)).find("x").total
