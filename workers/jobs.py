@@ -1,9 +1,12 @@
-"""What a worker does for each job."""
+"""What a worker does for each job. Each runs on a thread, so that a slow one holds up no other."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from indexer.base.errors import IndexerError, StorageError, UnknownStreamError
@@ -16,78 +19,113 @@ from indexer.store.connection import Store, StoreError
 from indexer.store.segments import Segment
 from indexer.store.streams import State, StoredStream
 from indexer.store.tickets import Ticket
+from workers.apart import reply_apart
 from workers.crew import Coordinator, help_with
 from workers.held import HeldStream, HeldStreams
 from workers.indexing import Indexing, StaleStateError
-from workers.presence import Presence
+from workers.lanes import Lane, Lanes, Place
+from workers.lending import Lending
+from workers.presence import CalledOffError, Presence
 
 log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 0.3
-_SAVE_SECONDS = 5.0
+_INDEXING_THREADS = 2
+_MOST_QUERIES = 10_000
+"""A query that waits has a thread, and nothing else."""
+_HAND_OVER_SECONDS = 1.0
+"""By then a worker that was handed a slow query has said that it is busy."""
 
-
-class CalledOffError(Exception):
-    """Nobody waits for this work any more, or the worker is stopping."""
+_QUERY_LANES = Lane(0.3, 8), Lane(3, 2), Lane(math.inf, 1)
+_LOADING_LANES = Lane(0.3, _MOST_QUERIES), Lane(math.inf, 2)
+_APART_LANES = Lane(10, 2), Lane(math.inf, 1)
 
 
 class Jobs:
     def __init__(self, store: Store, presence: Presence, held: HeldStreams) -> None:
-        self._store, self._presence, self._held = store, presence, held
-        self._chores_due = 0.0
+        self._store, self._presence, self.lending = store, presence, Lending(held)
+        self._queries, self._loading, self._apart = Lanes(*_QUERY_LANES), Lanes(*_LOADING_LANES), Lanes(*_APART_LANES)
+        self._answerers, self._indexers = ThreadPoolExecutor(_MOST_QUERIES), ThreadPoolExecutor(_INDEXING_THREADS)
+        self.to_index: set[str] = set()
+        """Streams that wait for an indexing thread."""
+        self._hand_over_due = 0.0
         self.allowed: dict[str, Callable[..., None]] = {
-            jobs.INDEX: self.index,
-            jobs.ANSWER: self.answer,
-            jobs.HELP: self.help,
+            jobs.INDEX: self.index_soon,
+            jobs.ANSWER: partial(_start, self._answerers, self.answer),
+            jobs.ANSWER_APART: partial(_start, self._answerers, partial(self.answer, apart=True)),
+            jobs.HELP: partial(_start, self._answerers, self.help),
         }
         """The only functions that a job can name."""
 
+    def index_soon(self, name: str, stream_id: str) -> None:
+        if stream_id not in self.to_index:
+            self.to_index.add(stream_id)
+            _start(self._indexers, self.index, name, stream_id)
+
     def index(self, name: str, stream_id: str) -> None:
-        with self._working(roster.indexing(stream_id)) as run, suppress(UnknownStreamError):
+        def committed(segment: Segment, first_item: int) -> None:
+            with self.lending.loan(stream_id) as own:
+                if held := own.by_id.get(stream_id):
+                    held.take(segment, first_item, indexing.state)
+
+        self.to_index.discard(stream_id)
+        with (
+            self._working(roster.indexing(stream_id), is_awaited=False) as run,
+            self.lending.turn(stream_id, run, patience=1),  # a sweep will come back to it
+            suppress(UnknownStreamError),
+        ):
             try:
-                indexing = self._indexing(StoredStream(self._store, name, stream_id), run)
-                indexing.catch_up(should_pause=self._has_job_waiting)
+                indexing = Indexing(StoredStream(self._store, name, stream_id), run, committed)
+                indexing.catch_up(should_pause=lambda: bool(self.to_index - {stream_id}))
                 indexing.tidy()
             except StorageError as error:
                 log.error("%r cannot be indexed: %s", name, error)
             else:
-                held = self._held.by_id.get(stream_id)
-                if held and not held.can_follow(indexing.state):
-                    del self._held.by_id[stream_id]
+                with self.lending.loan(stream_id) as own:
+                    if (held := own.by_id.get(stream_id)) and not held.can_follow(indexing.state):
+                        own.by_id.clear()
 
-    def answer(self, name: str, stream_id: str, token: str, plain_query: dict[str, Any]) -> None:
+    def answer(self, name: str, stream_id: str, token: str, plain_query: dict[str, Any], apart: bool = False) -> None:
         stream = StoredStream(self._store, name, stream_id)
-        ticket = Ticket(stream, token)
+        ticket, reply = Ticket(stream, token), self._reply_apart if apart else self.reply
         with self._working(f"answering {stream_id}") as run:
             run.watchers.append(_while_wanted(lambda run: ticket.claim(self._presence.name, run.progress)))
             try:
                 if ticket.claim(self._presence.name):  # it may hold even if its reply is lost
-                    self._reply(ticket, stream, plain_query, run)
+                    reply(ticket, stream, plain_query, run)
             except (CalledOffError, StoreError):
                 self._presence.unreleased.append(ticket)
                 raise
 
     def help(self, name: str, stream_id: str, token: str) -> None:
         """Count slices for another worker. If this fails, that worker counts them itself."""
+
+        def load() -> HeldStream:
+            with self.lending.turn(stream_id, run):
+                own = loans.enter_context(self.lending.loan(stream_id, time.monotonic()))
+                return own.current(stream, stream.state_to_work_on(), run)
+
         stream, board = StoredStream(self._store, name, stream_id), Board(self._store, token)
-        with self._working(roster.helping(stream_id)) as run, suppress(IndexerError, StaleStateError):
+        with (
+            self._working(roster.helping(stream_id)) as run,
+            suppress(IndexerError, StaleStateError),
+            ExitStack() as loans,
+        ):
             run.watchers.append(_while_wanted(lambda run: board.is_open()))
-            help_with(board, lambda: self._held.current(stream, stream.state_to_work_on(), run), run)
+            help_with(board, load, run)
 
-    def between_jobs(self) -> None:
-        """Once a second: do what the sweep found, let go of dropped streams, and store Nettree state."""
-        if time.monotonic() < self._chores_due:
-            return
-        backlogged, self._presence.backlogged = self._presence.backlogged, []
-        for stream in backlogged:
-            self.index(stream.name, stream.id)
-        with self._working(""):
-            self._held.keep_only({stream.id for stream in StoredStream.every(self._store)})
-            for held in self._held.by_id.values():
-                held.save_tracked(older_than=_SAVE_SECONDS)
-        self._chores_due = time.monotonic() + 1
+    def save_tracked(self, older_than: float = 0) -> None:
+        for stream_id in [held.stream.id for held in self.lending.on_shelf() if held.unsaved]:
+            with self.lending.loan(stream_id) as own:
+                for held in own.by_id.values():
+                    held.save_tracked(older_than)
 
-    def _reply(self, ticket: Ticket, stream: StoredStream, plain_query: dict[str, Any], run: Run) -> None:
+    def finish(self) -> None:
+        """Wait for the jobs of a worker that is stopping, which call themselves off."""
+        for pool in (self._answerers, self._indexers):
+            pool.shutdown(cancel_futures=True)
+
+    def reply(self, ticket: Ticket, stream: StoredStream, plain_query: dict[str, Any], run: Run) -> None:
         try:
             query = query_from_plain(plain_query)
             ticket.answer(query, *self._answer(stream, query, run))
@@ -97,12 +135,37 @@ class Jobs:
             ticket.fail(error)
         except Exception as error:
             log.exception("A query on %r failed", stream.name)
-            self._held.by_id.pop(stream.id, None)
             cause = f"{type(error).__name__}: {error}"
             ticket.fail(IndexerError(f"The worker failed on this query ({cause}). Its log has more."))
 
+    def _reply_apart(self, ticket: Ticket, stream: StoredStream, plain_query: dict[str, Any], run: Run) -> None:
+        try:
+            with self._apart.joined() as place:
+                while True:
+                    place.wait(run)
+                    with place.running(run):
+                        return reply_apart([self._store.url, stream.name, stream.id, ticket.token, plain_query], run)
+        except IndexerError as error:
+            ticket.fail(error)
+
     def _answer(self, stream: StoredStream, query: Query, run: Run) -> tuple[Answer[Any], State]:
-        held, state = self._current(stream, run)
+        """A query that waits for its lane holds no stream meanwhile."""
+        with self._queries.joined() as place:
+            run.watchers.append(lambda run: self._hand_over(place))
+            while True:
+                with self._current(stream, run) as (held, state):
+                    if place.take():
+                        with place.running(run):
+                            return self._mine(held, state, query, run), state
+                place.wait(run)
+
+    def _hand_over(self, place: Place) -> None:
+        """Let go of a query that waits behind a slow one, so that its client sends it to an idle worker."""
+        if place.is_next_for_last_lane and time.monotonic() > self._hand_over_due and self._presence.has_idle_peer():
+            self._hand_over_due = time.monotonic() + _HAND_OVER_SECONDS
+            raise CalledOffError
+
+    def _mine(self, held: HeldStream, state: State, query: Query, run: Run) -> Answer[Any]:
         if isinstance(query, GapQuery):
             held.restore_tracked(query.gap)
             held.engine.whole.gaps.crew = Coordinator(held, self._presence)
@@ -113,40 +176,63 @@ class Jobs:
                 held.save_tracked()
         if lost := state.manifest.left_out:
             answer.notes.append(f"{lost:,} items could not be indexed and are left out. `indexer status` says why.")
-        return answer, state
-
-    def _current(self, stream: StoredStream, run: Run) -> tuple[HeldStream, State]:
-        """The stream in memory, with everything that has been acknowledged so far."""
-        while True:
-            indexing = self._indexing(stream, run)
-            indexing.catch_up()
-            with suppress(StaleStateError):
-                return self._held.current(stream, indexing.state, run), indexing.state
-
-    def _indexing(self, stream: StoredStream, run: Run) -> Indexing:
-        def committed(segment: Segment, first_item: int) -> None:
-            if held := self._held.by_id.get(stream.id):
-                held.take(segment, first_item, indexing.state)
-
-        indexing = Indexing(stream, run, committed)
-        return indexing
-
-    def _has_job_waiting(self) -> bool:
-        return not jobs.queue_of(self._store, self._presence.name).is_empty()
+        return answer
 
     @contextmanager
-    def _working(self, task: str) -> Iterator[Run]:
-        def stop_with_worker(run: Run) -> None:
+    def _current(self, stream: StoredStream, run: Run) -> Iterator[tuple[HeldStream, State]]:
+        """The stream in memory for this thread alone, with everything that has been acknowledged so far."""
+        needed_since = time.monotonic()
+        with ExitStack() as loans:
+            with self.lending.turn(stream.id, run), self._loading.joined() as place:
+                own = loans.enter_context(self.lending.loan(stream.id, needed_since))
+                place.wait(run)
+                with place.running(run, pausing=True):
+                    current = _caught_up(own, stream, run)
+            yield current
+
+    @contextmanager
+    def _working(self, name: str, *, is_awaited: bool = True) -> Iterator[Run]:
+        """Work that nobody awaits has no timeout, so it must make progress to show that it does not hang."""
+        progress = ""
+
+        def watch(run: Run) -> None:
+            nonlocal progress
             if self._presence.stopping.is_set():
                 raise CalledOffError
+            if is_awaited or run.progress != progress:
+                task.moved, progress = time.monotonic(), run.progress
 
-        with self._presence.busy_with(task), suppress(CalledOffError):
+        with self._presence.busy_with(name) as task, suppress(CalledOffError):
             try:
-                yield Run(stop_with_worker, threads=self._presence.threads)
+                yield Run(watch, threads=lambda: max(1, self._presence.threads() // max(1, self._queries.taken)))
             except MemoryError:
-                self._held.by_id.clear()  # one may be half updated, and the worker goes on
+                self.lending.keep_only(set())  # so that the worker can go on
                 raise
-        self._held.trim()
+        self.lending.trim()
+
+
+def _start(pool: ThreadPoolExecutor, job: Callable[..., None], *arguments: Any) -> None:
+    def run() -> None:
+        try:
+            job(*arguments)
+        except StoreError as error:
+            log.warning("A job was broken off: %s", error)
+        except Exception:
+            log.exception("A job failed")
+
+    pool.submit(run)
+
+
+def _caught_up(own: HeldStreams, stream: StoredStream, run: Run) -> tuple[HeldStream, State]:
+    def committed(segment: Segment, first_item: int) -> None:
+        if held := own.by_id.get(stream.id):
+            held.take(segment, first_item, indexing.state)
+
+    while True:
+        indexing = Indexing(stream, run, committed)
+        indexing.catch_up()
+        with suppress(StaleStateError):
+            return own.current(stream, indexing.state, run), indexing.state
 
 
 def _while_wanted(is_wanted: Callable[[Run], bool]) -> Callable[[Run], None]:

@@ -1,4 +1,4 @@
-"""A worker's background thread: it beats, and it sweeps for work that no job announced."""
+"""What a worker is doing, and the thread that tells the others."""
 
 import os
 import secrets
@@ -8,21 +8,28 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from indexer.base import limits
-from indexer.base.errors import StorageError, UnknownStreamError
+from indexer.base import limits, machine
 from indexer.store import roster
 from indexer.store.connection import Store, StoreError
 from indexer.store.roster import WorkerInfo
-from indexer.store.streams import StoredStream
 from indexer.store.tickets import Ticket
 from workers.held import HeldStreams
-from workers.indexing import has_work
 
 _STEP_SECONDS = 0.1
 _BUSY_AFTER_SECONDS = 0.2
 """Shorter jobs are worth waiting for, since this worker holds the stream."""
 _BEAT_SECONDS = 1.0
-_FORGET_AFTER_SECONDS = 30.0
+
+
+class CalledOffError(Exception):
+    """Nobody waits for this work any more, or the worker is stopping."""
+
+
+class Task:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.started = self.moved = time.monotonic()
+        """`moved` is when it last showed that it does not hang."""
 
 
 class Presence:
@@ -31,54 +38,58 @@ class Presence:
         self.stopping = threading.Event()
         self.peers: list[WorkerInfo] = []
         """The other live workers, as last seen."""
-        self.backlogged: list[StoredStream] = []
-        """Streams in which the sweep found work. The worker does it between jobs, since a full Redis takes no job."""
         self.unreleased: list[Ticket] = []
         """Queries that this worker took and could not finish."""
         self._store, self._held, self._host = store, held, socket.gethostname()
-        self._task, self._task_started = "", 0.0
-        self._threads = [
-            threading.Thread(target=loop, daemon=True) for loop in (self._keep_beating, self._keep_sweeping)
-        ]
+        self._tasks: list[Task] = []
+        self._thread = threading.Thread(target=self._keep_beating, daemon=True)
 
     def start(self) -> None:
         self._store.retrying(lambda: roster.beat(self._store, self._describe()))
-        for thread in self._threads:
-            thread.start()
+        self._thread.start()
 
     def stop(self) -> None:
         self.stopping.set()
-        for thread in self._threads:
-            thread.join(2)
+        self._thread.join(2)
         with suppress(StoreError):
+            self._release()
             roster.forget(self._store, self.name)
 
     @contextmanager
-    def busy_with(self, task: str) -> Iterator[None]:
-        self._task_started, self._task = time.monotonic(), task
+    def busy_with(self, name: str) -> Iterator[Task]:
+        self._tasks.append(task := Task(name))
         try:
-            yield
+            yield task
         finally:
-            self._task = ""
+            self._tasks.remove(task)
+
+    def longest_stall(self) -> float:
+        """Seconds for which a task has not moved."""
+        return max((time.monotonic() - task.moved for task in self._tasks.copy()), default=0.0)
+
+    def is_first_for(self, stream_id: str) -> bool:
+        return roster.ranked([*self.peers, self._describe()], stream_id)[0].name == self.name
 
     def threads(self) -> int:
         """This worker's share of the machine's cores, among the workers on it that are busy now."""
         busy = 1 + sum(bool(peer.task) for peer in self.peers if peer.host == self._host)
-        return max(1, min(limits.cores(), limits.machine_cores() // busy))
+        return max(1, min(limits.cores(), machine.cores() // busy))
+
+    def has_idle_peer(self) -> bool:
+        return any(peer.is_free_for("") for peer in self.peers)
 
     def free_peers(self, stream_id: str) -> list[WorkerInfo]:
         """The workers that could count slices of this stream now, each on cores that nobody else is using."""
-        spare, free = limits.machine_cores() - limits.cores(), []
+        spare, free = machine.cores() - limits.cores(), []
         for peer in self.peers:
             spare -= peer.threads * (peer.host == self._host)
-            available = peer.task in ("", roster.helping(stream_id)) and peer.silent < roster.ALIVE_SECONDS / 2
-            if available and (peer.host != self._host or spare >= 0):
+            if peer.is_free_for(roster.helping(stream_id)) and (peer.host != self._host or spare >= 0):
                 free.append(peer)
         return free
 
     def _describe(self) -> WorkerInfo:
-        task = self._task if time.monotonic() - self._task_started > _BUSY_AFTER_SECONDS else ""
-        return WorkerInfo(self.name, os.getpid(), self._host, limits.cores(), task, self._held.nbytes)
+        oldest = [task.name for task in self._tasks[:1] if time.monotonic() - task.started > _BUSY_AFTER_SECONDS]
+        return WorkerInfo(self.name, os.getpid(), self._host, limits.cores(), "".join(oldest), self._held.nbytes)
 
     def _keep_beating(self) -> None:
         announced, due = "", 0.0
@@ -88,28 +99,11 @@ class Presence:
                 if beating := worker.task != announced or time.monotonic() > due:
                     roster.beat(self._store, worker)
                     announced, due = worker.task, time.monotonic() + _BEAT_SECONDS
-                if beating or self._task:
+                if beating or self._tasks:
                     self.peers = [peer for peer in roster.alive(self._store) if peer.name != self.name]
-                while self.unreleased:
-                    self.unreleased[0].release()
-                    del self.unreleased[0]
+                self._release()
 
-    def _keep_sweeping(self) -> None:
-        while not self.stopping.wait(_BEAT_SECONDS):
-            with suppress(StoreError):
-                self._sweep()
-
-    def _sweep(self) -> None:
-        store = self._store
-        for worker in roster.everyone(store):
-            if worker.silent > _FORGET_AFTER_SECONDS and worker.name != self.name:
-                roster.forget(store, worker.name)
-        workers, backlogged = [*self.peers, self._describe()], []
-        for stream in StoredStream.every(store):
-            if roster.ranked(workers, stream.id)[0].name == self.name:
-                with suppress(UnknownStreamError, StorageError):
-                    state = stream.state_to_work_on()
-                    stream.forget_old_batch_ids()
-                    if has_work(state):
-                        backlogged.append(stream)
-        self.backlogged = backlogged
+    def _release(self) -> None:
+        while self.unreleased:
+            self.unreleased[0].release()
+            del self.unreleased[0]

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from indexer.base import limits
 from indexer.base.errors import IndexerError, ServiceError
 from indexer.store import roster
 from indexer.store.connection import Store, StoreError
@@ -114,7 +115,7 @@ def _redis_command(folder: Path, max_memory: int | None) -> list[str]:
         "save": "",
         **STARTING_SETTINGS,
         "rdbcompression": "no",
-        "maxmemory": max_memory or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4,
+        "maxmemory": max_memory or limits.redis_memory(),
         "maxmemory-policy": "noeviction",
     }
     return [redis_program(), *(part for name, value in settings.items() for part in (f"--{name}", str(value)))]

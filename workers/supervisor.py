@@ -1,7 +1,9 @@
 """`indexer serve`: a private Redis, its workers and HTTP, restarted when they die and stopped in order."""
 
 import http.client
+import logging
 import socket
+import subprocess
 import sys
 import threading
 from collections.abc import Iterator
@@ -11,10 +13,17 @@ from pathlib import Path
 from indexer.base.errors import IndexerError, InputError
 from indexer.base.listening import own_address
 from indexer.store import roster
-from indexer.store.connection import Store
+from indexer.store.connection import Store, StoreError
 from indexer.store.local import local_url, socket_path
 from workers.child import Child
 from workers.private_redis import PrivateRedis, try_lock
+
+log = logging.getLogger(__name__)
+
+_SILENT_SECONDS = 30
+"""A worker that has not beaten for this long is replaced."""
+_STARTING_SECONDS = 900
+"""The same before its first beat, since it may be compiling."""
 
 
 class Supervisor:
@@ -23,6 +32,7 @@ class Supervisor:
         self.store = Store(self.url)
         self._redis = PrivateRedis(folder, stopping)
         self._others: list[Child] = []
+        self._workers: list[Child] = []
 
     @contextmanager
     def running(self, workers: int, max_memory: int | None, listener: socket.socket | None = None) -> Iterator[None]:
@@ -39,18 +49,34 @@ class Supervisor:
                 )
             stack.callback(self._stop_children)
             self._redis.start(redis_lock.fileno(), max_memory)
-            started = [self._start_command(f"Worker {number + 1}", "worker") for number in range(workers)]
+            self._workers = [self._start_command(f"Worker {number + 1}", "worker") for number in range(workers)]
             if listener:
                 self._start_web(listener)
-            self._await_workers(started)
+            self._await_workers(self._workers)
             yield
 
     def watch(self) -> None:
         """Keep the children alive until a stop is asked for."""
+        threading.Thread(target=self._kill_silent_workers, daemon=True).start()  # Redis may keep it waiting
         while not self.stopping.wait(0.1):
             self._redis.revive()
             for child in self._others:
                 child.revive()
+
+    def _kill_silent_workers(self) -> None:
+        """Only seconds in which a beat was possible count, so neither a sleeping machine nor Redis's trouble does."""
+        left: dict[subprocess.Popen[bytes], int] = {child.process: _SILENT_SECONDS for child in self._workers}
+        while not self.stopping.wait(1):
+            left = {child.process: left.get(child.process, _STARTING_SECONDS) for child in self._workers}
+            with suppress(StoreError):
+                alive = {worker.pid for worker in roster.alive(self.store)}
+                for process in left:
+                    if process.pid not in alive:
+                        roster.check_writable(self.store)
+                    left[process] = _SILENT_SECONDS if process.pid in alive else left[process] - 1
+                    if not left[process]:
+                        log.warning("The worker %d has stopped beating, and is killed.", process.pid)
+                        process.kill()
 
     def _start_command(self, label: str, *arguments: str, inherit: tuple[int, ...] = ()) -> Child:
         """Run an `indexer` command against this service, and keep it running."""

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -16,13 +17,19 @@ from rq.job import Job
 from indexer.store.connection import Store, StoreError
 from indexer.store.jobs import MsgpackSerializer, queue_of
 from indexer.warm_up import warm_up
+from workers import lifetime
 from workers.held import HeldStreams
 from workers.jobs import Jobs
 from workers.presence import Presence
+from workers.sweeping import keep_sweeping
 
 log = logging.getLogger(__name__)
 
 _RQ_HEARTBEAT_SECONDS = 20
+_HUNG_SECONDS = 300
+"""A worker ends if its loop or one of its jobs stands still for this long."""
+_SWITCH_SECONDS = 0.0005
+"""A small query waits for the interpreter lock hundreds of times, and by default for 5 ms each time."""
 
 
 class AllowedJob(Job):
@@ -43,10 +50,10 @@ class AllowedJob(Job):
 
 
 class _Worker(SimpleWorker):
-    """Runs jobs in its own process, so that streams stay in memory between them."""
+    """Starts jobs in its own process, so that streams stay in memory between them."""
 
     presence: Presence
-    jobs: Jobs
+    watchdog: "_Watchdog"
 
     def subscribe(self) -> None:
         """Take no commands over pub/sub. Leaving that channel can also stall a stop."""
@@ -62,7 +69,7 @@ class _Worker(SimpleWorker):
         away, beat_due = False, time.monotonic() + _RQ_HEARTBEAT_SECONDS
         while not self.presence.stopping.is_set():
             try:
-                self.jobs.between_jobs()
+                self.watchdog.feed()
                 if away or time.monotonic() > beat_due:
                     self.heartbeat()
                     away, beat_due = False, time.monotonic() + _RQ_HEARTBEAT_SECONDS
@@ -77,13 +84,24 @@ class _Worker(SimpleWorker):
         return None
 
 
+class _Watchdog:
+    def __init__(self, presence: Presence) -> None:
+        self._presence, self._due = presence, 0.0
+
+    def feed(self) -> None:
+        if time.monotonic() > self._due:
+            lifetime.end_in(_HUNG_SECONDS - self._presence.longest_stall())
+            self._due = time.monotonic() + _HUNG_SECONDS / 100
+
+
 def run_worker(store: Store) -> None:
     """Serve jobs until SIGTERM or SIGINT."""
     store.check_durable()
     warm_up()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     held = HeldStreams()
     presence = Presence(store, held)
-    jobs = Jobs(store, presence, held)
+    jobs, watchdog = Jobs(store, presence, held), _Watchdog(presence)
     AllowedJob.allowed = jobs.allowed
 
     def stop(signal_number: int, frame: FrameType | None) -> None:
@@ -92,18 +110,21 @@ def run_worker(store: Store) -> None:
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, stop)
     presence.start()
+    (sweeper := threading.Thread(target=keep_sweeping, args=(store, presence, jobs), daemon=True)).start()
     log.info("Ready for jobs from %s", store.address)
     while not presence.stopping.is_set():
-        with suppress(StoreError):
-            jobs.between_jobs()  # a full Redis refuses RQ's own writes until expiry has made room
+        watchdog.feed()
+        with suppress(StoreError):  # a full Redis refuses RQ's own writes until the sweep's expiry has made room
             queue = queue_of(store, presence.name)
             worker = _Worker(
                 [queue], connection=queue.connection, job_class=AllowedJob, serializer=MsgpackSerializer, worker_ttl=20
             )
-            worker.presence, worker.jobs = presence, jobs
+            worker.presence, worker.watchdog = presence, watchdog
             worker.work(logging_level="ERROR")
         presence.stopping.wait(0.5)
+    lifetime.end_in(lifetime.STOP_SECONDS)
+    sweeper.join(2)
+    jobs.finish()
     with suppress(StoreError):
-        for stream in held.by_id.values():
-            stream.save_tracked()
+        jobs.save_tracked()
     presence.stop()

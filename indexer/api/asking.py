@@ -18,6 +18,7 @@ _RESEND_SECONDS = 3.0
 """A job may be lost, so one that nobody takes is sent again."""
 _NO_WORKER_SECONDS = 2.0
 _MOST_DEATHS = 5
+"""After the first, the query runs in a process apart. So the others are not its doing."""
 
 
 def ask(stream: StoredStream, query: Query, timeout: float, run: Run) -> Answer[Any]:
@@ -66,7 +67,7 @@ class _Asking:
         if holder is not None and all(worker.name != holder for worker in workers):
             self._deaths += 1
             if self._deaths >= _MOST_DEATHS:
-                raise ServiceError(f"{self._deaths} workers died on this query. See their logs, and their free memory.")
+                raise ServiceError(f"{self._deaths} workers died while they had this query. See their logs.")
             self.ticket.release()
             holder = None
         now = time.monotonic()
@@ -74,8 +75,8 @@ class _Asking:
         if self._alone_since and now - self._alone_since > _NO_WORKER_SECONDS:
             raise ServiceError(NO_WORKER)
         if holder is None and workers:
-            best, sent_at = workers[0], self._sent_at.get(workers[0].name)
-            if sent_at is None or now - sent_at > _RESEND_SECONDS * (10 if best.task else 1):
-                self.ticket.send(best.name, self._query)
-                self._sent_at[best.name] = now
+            best, sent_at = workers[0].name, self._sent_at.get(workers[0].name)
+            if sent_at is None or now - sent_at > _RESEND_SECONDS:
+                self.ticket.send(best, self._query, apart=self._deaths > 0)
+                self._sent_at[best] = now
         return self.ticket.wait(_POLL_SECONDS)

@@ -2,6 +2,7 @@
 
 import os
 
+from indexer.base import machine
 from indexer.base.errors import InputError
 
 MB = 1 << 20
@@ -36,9 +37,19 @@ def _whole_setting(name: str, default: int) -> int:
     return int(value)
 
 
+def _budget(name: str, most_mb: int, share: float) -> int:
+    """By default so many megabytes, or this share of a small machine's or container's memory."""
+    return _whole_setting(name, max(1, min(most_mb, int(machine.memory() * share) // MB))) * MB
+
+
+def redis_memory() -> int:
+    """The default `maxmemory` of a private Redis."""
+    return machine.memory() // 4
+
+
 def search_memory() -> int:
     """Bytes that one search for gap patterns may hold."""
-    return _whole_setting("INDEXER_SEARCH_MB", 1024) * MB
+    return _budget("INDEXER_SEARCH_MB", 1024, 1 / 8)
 
 
 def tracked_memory() -> int:
@@ -48,12 +59,12 @@ def tracked_memory() -> int:
 
 def live_view_memory() -> int:
     """Bytes that a stream's live view of phrases may take."""
-    return _whole_setting("INDEXER_VIEW_MB", 2048) * MB
+    return _budget("INDEXER_VIEW_MB", 2048, 1 / 4)
 
 
 def worker_memory() -> int:
     """Bytes of streams that a worker keeps in memory."""
-    return _whole_setting("INDEXER_WORKER_MB", 4096) * MB
+    return _budget("INDEXER_WORKER_MB", 4096, 1 / 4)
 
 
 def backlog_memory() -> int:
@@ -61,10 +72,6 @@ def backlog_memory() -> int:
     return _whole_setting("INDEXER_BACKLOG_MB", 256) * MB
 
 
-def machine_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def cores() -> int:
     """Threads that one process may keep busy."""
-    return _whole_setting("INDEXER_THREADS", machine_cores())
+    return _whole_setting("INDEXER_THREADS", machine.cores())

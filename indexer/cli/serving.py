@@ -35,13 +35,10 @@ def begin_long_run(label: str, is_supervised: bool = False) -> None:
     logging.basicConfig(format=f"%(asctime)s {label}: %(message)s", datefmt="%H:%M:%S")
     for package in ("indexer", "workers"):
         logging.getLogger(package).setLevel(logging.WARNING if is_supervised else logging.INFO)
-
-    def stop_with_supervisor() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
     if is_supervised:
-        threading.Thread(target=stop_with_supervisor, daemon=True).start()
+        from workers.lifetime import end_with_parent
+
+        end_with_parent()
 
 
 @click.command()
@@ -50,7 +47,7 @@ def begin_long_run(label: str, is_supervised: bool = False) -> None:
     "--max-memory",
     type=click.IntRange(16),
     metavar="MB",
-    help="Redis's memory limit. Default: a quarter of this machine's.",
+    help="Redis's memory limit. Default: a quarter of this machine's or container's.",
 )
 @address
 @click.option("--demo", is_flag=True, help="Keep feeding generated sample streams, and show their patterns.")
@@ -84,7 +81,7 @@ def serve(
 
                 tour.start(options.connected(supervisor.url, None), data, stopping)
                 page += tour.PAGE
-            say(f"Dashboard: {sign_in.printable_link(page, token)}")
+            say(sign_in.invitation(page, token, supervisor.folder))
             say(f"Ready, with {workers} workers and data in {supervisor.folder}. Ctrl-C stops the service.")
             if browse or (browse is None and demo and _at_a_desktop()):
                 sign_in.open_in_browser(sign_in.link(page, token), supervisor.folder)
@@ -125,7 +122,7 @@ def web(
     store, token = open_store(url, data), sign_in.token(data_folder(data))
     listener = listening.listen(host, port) if inherited is None else socket.socket(fileno=inherited)
     if not supervised:
-        say(f"Dashboard: {sign_in.printable_link(listening.url(listener), token)}")
+        say(sign_in.invitation(listening.url(listener), token, data_folder(data)))
         say(f"Ready, with Redis at {store.address}. Ctrl-C stops the web server.")
     run_server(store, token, listener)
 

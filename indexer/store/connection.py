@@ -38,7 +38,7 @@ class Store:
         """The URL without its secrets."""
         self.patience = 8.0
         """Seconds for which `retrying` waits, unless it is told otherwise."""
-        self._hint = hint
+        self.url, self._hint = url, hint
         self._reached = False
         self._awaits_disk, self._check_due = False, 0.0
 

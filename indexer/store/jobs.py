@@ -9,7 +9,7 @@ from rq.worker_registration import REDIS_WORKER_KEYS, WORKERS_BY_QUEUE_KEY
 from indexer.store import keys
 from indexer.store.connection import Store
 
-INDEX, ANSWER, HELP = "index", "answer", "help"
+INDEX, ANSWER, ANSWER_APART, HELP = "index", "answer", "answer apart", "help"
 """The jobs that workers know."""
 
 _SECONDS_TO_KEEP = 60

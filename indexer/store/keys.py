@@ -14,6 +14,9 @@ DISK = "indexer:disk"
 CONFIRMATION = "indexer:confirmation"
 """Written so that there is a write to wait for."""
 
+AGENDA = "indexer:agenda"
+"""Sorted set: when each stream, by the key of its state, next needs a worker. An idle one is not in it."""
+
 WORKERS = "indexer:workers"
 """Hash: each worker's name to its last heartbeat."""
 

@@ -24,6 +24,9 @@ class WorkerInfo(NamedTuple):
     silent: float = 0.0
     """Seconds since its last heartbeat."""
 
+    def is_free_for(self, task: str) -> bool:
+        return self.task in ("", task) and self.silent < ALIVE_SECONDS / 2
+
 
 def indexing(stream_id: str) -> str:
     """The task of a worker that is indexing this stream."""
@@ -37,6 +40,11 @@ def helping(stream_id: str) -> str:
 
 def beat(store: Store, worker: WorkerInfo) -> None:
     store.script("beat", [keys.WORKERS], worker.name, msgpack.packb(worker[1:-1]))
+
+
+def check_writable(store: Store) -> None:
+    """Fails while Redis refuses beats, as on a full disk."""
+    store.redis.hdel(keys.WORKERS, "")
 
 
 def forget(store: Store, name: str) -> None:
@@ -59,10 +67,10 @@ def alive(store: Store) -> list[WorkerInfo]:
 
 
 def ranked(workers: list[WorkerInfo], stream_id: str) -> list[WorkerInfo]:
-    """Best first: by rendezvous hashing, except that workers who are busy with other things come last."""
+    """Best first: by rendezvous hashing, except that workers who are busy with other things, or silent, come last."""
 
-    def rank(worker: WorkerInfo) -> tuple[bool, bytes]:
-        unavailable = worker.task not in ("", indexing(stream_id)) or worker.silent > ALIVE_SECONDS / 2
-        return unavailable, blake2b(f"{stream_id} {worker.name}".encode(), digest_size=8).digest()
+    def rank(worker: WorkerInfo) -> tuple[bool, bool, bytes]:
+        weight = blake2b(f"{stream_id} {worker.name}".encode(), digest_size=8).digest()
+        return worker.silent > ALIVE_SECONDS / 2, not worker.is_free_for(indexing(stream_id)), weight
 
     return sorted(workers, key=rank)

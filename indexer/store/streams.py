@@ -184,12 +184,12 @@ class StoredStream:
         check_name(self.name)
         fields = [part for field in state.items() for part in field]
         winner = self.store.durable_script(
-            "create", [keys.STREAMS, keys.BACKLOG, *self.keys], self.name, self.id, *fields
+            "create", [keys.STREAMS, keys.BACKLOG, keys.AGENDA, *self.keys], self.name, self.id, *fields
         )
         return StoredStream(self.store, self.name, winner.decode())
 
     def drop(self) -> None:
-        self.store.durable_script("drop", [keys.STREAMS, keys.BACKLOG, *self.keys], self.name, self.id)
+        self.store.durable_script("drop", [keys.STREAMS, keys.BACKLOG, keys.AGENDA, *self.keys], self.name, self.id)
 
     def dropped(self) -> UnknownStreamError:
         return UnknownStreamError(f"The stream {self.name!r} was dropped. Create it again to go on.")
@@ -216,16 +216,16 @@ class StoredStream:
 
     def configure(self, retention: dict[str, float]) -> None:
         fields = [part for field in (retention | {"revision": _new_revision()}).items() for part in field]
-        if not self.store.durable_script("configure", [self.keys.state, self.keys.answers], *fields):
+        if not self.store.durable_script("configure", [self.keys.state, self.keys.answers, keys.AGENDA], *fields):
             raise self.dropped()
 
     def append(self, batch_id: str, sequence: int, parts: Sequence[Part], move: SourceMove) -> tuple[str, bool]:
         """The outcome, as `append.lua` names it, and whether a worker should be woken. Safe to repeat."""
         self._close_to_earlier_workers()
-        own = self.keys
+        own, shared = self.keys, (keys.BACKLOG, keys.DISK, keys.AGENDA)
         outcome, wake = self.store.durable_script(
             "append",
-            [own.state, own.log, own.senders, own.sender_expiry, own.sources, own.answers, keys.BACKLOG, keys.DISK],
+            [own.state, own.log, own.senders, own.sender_expiry, own.sources, own.answers, *shared],
             *(batch_id, sequence, BATCH_ID_SECONDS, limits.backlog_memory(), limits.MAX_STREAM_SYMBOLS, _MEMORY_SHARE),
             *move,
             secrets.token_hex(8),
@@ -290,7 +290,7 @@ class StoredStream:
         removed = {segment.id for segment in read.manifest.segments} - {segment.id for segment in manifest.segments}
         won = self.store.script(
             "commit",
-            [own.state, own.log, own.segments, own.set_aside, own.tracked, keys.BACKLOG, own.answers],
+            [own.state, own.log, own.segments, own.set_aside, own.tracked, keys.BACKLOG, own.answers, keys.AGENDA],
             *(read.revision, stored, manifest.through, -sum(entry.weight for entry in entries), manifest.symbols),
             *(int(manifest.first_item > read.manifest.first_item), manifest.edition),
             *(len(commit.added), len(removed), len(commit.set_aside)),

@@ -47,11 +47,11 @@ class Ticket:
         self._stream, self._store, self.token = stream, stream.store, token or secrets.token_hex(12)
         self._key, self._reply = keys.ticket(self.token), keys.reply(self.token)
 
-    def send(self, worker: str, query: Query) -> None:
-        """Offer the query to a worker. Whoever else holds it keeps it."""
+    def send(self, worker: str, query: Query, apart: bool = False) -> None:
+        """Offer the query to a worker, perhaps to be run in a process `apart`. Whoever else holds it keeps it."""
         pipeline, stream = self._store.redis.pipeline(), self._stream
         arguments = stream.name, stream.id, self.token, query.to_plain()
-        jobs.enqueue(self._store, worker, jobs.ANSWER, *arguments, pipeline=pipeline)
+        jobs.enqueue(self._store, worker, jobs.ANSWER_APART if apart else jobs.ANSWER, *arguments, pipeline=pipeline)
         pipeline.hset(self._key, "open", 1).expire(self._key, _TICKET_SECONDS).execute()
 
     def wait(self, seconds: float) -> Answer[Any] | None:

@@ -40,12 +40,12 @@ def link(page: str, token: str) -> str:
     return f"{page}#token={quote(token)}"
 
 
-def printable_link(page: str, token: str) -> str:
-    """For standard error. A given token is shown only on a terminal, and none goes to systemd's journal."""
-    output = os.fstat(sys.stderr.fileno())
-    is_journal = os.environ.get("JOURNAL_STREAM") == f"{output.st_dev}:{output.st_ino}"
-    is_withheld = is_journal or (os.environ.get("INDEXER_TOKEN") and not sys.stderr.isatty())
-    return page if is_withheld else link(page, token)
+def invitation(page: str, token: str, folder: Path) -> str:
+    """For standard error. Only a terminal is shown the token, since files and pipes are kept and passed on."""
+    if sys.stderr.isatty():
+        return f"Dashboard: {link(page, token)}"
+    source = "INDEXER_TOKEN" if os.environ.get("INDEXER_TOKEN") else folder / "token"
+    return f"Dashboard: {page} (the token is in {source})"
 
 
 def open_in_browser(link: str, folder: Path) -> None:

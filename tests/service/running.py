@@ -27,12 +27,12 @@ def is_running(pid):
     return bool(state) and not state.startswith("Z")
 
 
-def signed_in(log, token=None):
-    """The link that a server printed, and an HTTP client that has its token."""
-    link = re.search(r"Dashboard: (\S+)", log.read_text())[1]
-    address, _, shown = link.partition("#token=")
-    headers = {"Authorization": f"Bearer {token or shown}"}
-    return link, httpx.Client(base_url=address.partition("?")[0], headers=headers, timeout=120, trust_env=False)
+def signed_in(log, token):
+    """The link that signs in to the server of this log, and an HTTP client that has the token."""
+    page = re.search(r"Dashboard: (\S+)", log.read_text())[1]
+    headers = {"Authorization": f"Bearer {token}"}
+    http = httpx.Client(base_url=page.partition("?")[0], headers=headers, timeout=120, trust_env=False)
+    return f"{page}#token={token}", http
 
 
 class RunningService:
@@ -48,7 +48,8 @@ class RunningService:
         wait_until(lambda: "Ready" in self.log.read_text() or self.process.poll() is not None, 300)
         assert self.process.poll() is None, self.log.read_text()
         self.client = connect(data=self.folder)
-        self.link, self.http = signed_in(self.log)
+        token = self.environment.get("INDEXER_TOKEN") or (self.folder / "token").read_text().strip()
+        self.link, self.http = signed_in(self.log, token)
         return self
 
     def stop(self, signal_number=signal.SIGINT):

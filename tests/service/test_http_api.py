@@ -163,11 +163,20 @@ def test_a_given_token_stays_out_of_the_log(own_service):
     assert "chosen-secret" not in running.log.read_text()
 
 
-def test_no_token_goes_to_the_journal(own_service, tmp_path):
-    (log := tmp_path / "data.log").touch()
-    running = own_service("--workers", "0", JOURNAL_STREAM=f"{log.stat().st_dev}:{log.stat().st_ino}")
-    assert running.link in log.read_text()
-    assert (running.folder / "token").read_text().strip() not in log.read_text()
+def test_only_a_terminal_is_shown_the_token(shared_service):
+    file = shared_service.folder / "token"
+    token, logged = file.read_text().strip(), shared_service.log.read_text()
+    assert str(file) in logged
+    assert token not in logged
+
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "indexer", "web", "--port", "0"]
+    with subprocess.Popen(command, env=shared_service.environment, stderr=terminal) as web, os.fdopen(screen) as shown:
+        os.close(terminal)
+        try:
+            assert shown.readline().endswith(f"/#token={token}\n")
+        finally:
+            web.terminate()
 
 
 def test_the_web_server_is_started_again_on_its_port(own_service):

@@ -171,12 +171,12 @@ def test_a_query_shows_the_progress_and_loses_none_when_it_is_given_up(client):
 
 def test_reindexing_in_the_background_gives_way_to_a_job(client):
     stream, held = old_stream(client, "polite", 3), HeldStreams()
-    presence = Presence(client.store, held)
-    jobs.enqueue(client.store, presence.name, jobs.INDEX, "other", "0")
-    Jobs(client.store, presence, held).index(stream.name, stream.stored.id)
+    worker = Jobs(client.store, Presence(client.store, held), held)
+    worker.to_index.add("another stream")
+    worker.index(stream.name, stream.stored.id)
     assert stream.stored.state().items_to_reindex == 8
-    roster.forget(client.store, presence.name)
-    Jobs(client.store, presence, held).index(stream.name, stream.stored.id)
+    worker.to_index.clear()
+    worker.index(stream.name, stream.stored.id)
     assert stream.stored.state().items_to_reindex == 0
 
 

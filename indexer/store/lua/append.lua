@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Take a batch whole, once. Every check comes before the first write, since scripts do not roll back.
 -- It may run at any memory use, so that a repeat is always recognised; it refuses new data itself.
--- KEYS: state, log, senders, sender_expiry, sources, answers, the total backlog, the disk's capacity.
+-- KEYS: state, log, senders, sender_expiry, sources, answers, the total backlog, the disk's capacity, agenda.
 -- ARGV: batch id, sequence number, seconds to remember the id, backlog limit, symbol limit, memory share,
 --       source, its expected offset, its new offset, a random mark, then each part's item count, weight and value.
 -- Returns {outcome, whether to wake a worker}.
@@ -44,6 +44,7 @@ if ARGV[7] ~= '' then redis.call('HSET', KEYS[5], ARGV[7], ARGV[9]) end
 redis.call('HSET', KEYS[3], ARGV[1], ARGV[2])
 redis.call('ZADD', KEYS[4], now + tonumber(ARGV[3]), ARGV[1])
 redis.call('DEL', KEYS[6])
+redis.call('ZADD', KEYS[9], 0, KEYS[1])
 local wake = now > (tonumber(state[4]) or 0)
 if wake then redis.call('HSET', KEYS[1], 'woken', now) end
 return {'taken', wake and 1 or 0}

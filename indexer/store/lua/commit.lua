@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Replace the manifest, only if the stream's revision and the log entries are those that the worker read.
--- KEYS: state, log, segments, set_aside, tracked, the total backlog, answers.
+-- KEYS: state, log, segments, set_aside, tracked, the total backlog, answers, agenda.
 -- ARGV: revision, manifest, log position indexed, the change of the backlog, symbols, whether items expired,
 --       the edition, the numbers of segments added, of segments removed and of batches set aside,
 --       the new revision, the number of log entries consumed, the last one's mark, then
@@ -27,6 +27,7 @@ end
 redis.call('HSET', KEYS[1], 'manifest', ARGV[2], 'symbols', ARGV[5], 'edition', ARGV[7], 'woken', 0, 'revision', ARGV[11])
 redis.call('HINCRBY', KEYS[1], 'backlog', ARGV[4])
 redis.call('INCRBY', KEYS[6], ARGV[4])
+redis.call('ZADD', KEYS[8], 0, KEYS[1])
 redis.call('XTRIM', KEYS[2], 'MINID', ARGV[3] .. '-1')
 if ARGV[6] == '1' then redis.call('DEL', KEYS[5]) end
 if is_new_edition then redis.call('DEL', KEYS[5], KEYS[7]) end
