@@ -4,6 +4,7 @@ import math
 import os
 import secrets
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -29,7 +30,8 @@ _NO_ROOM = {
 class SourceMovedError(InputError):
     """Another feeder has moved this source's offset."""
 
-    def __init__(self, stream: str) -> None:
+    def __init__(self, stream: str, moves: Sequence[SourceMove]) -> None:
+        self.moves = moves
         super().__init__(
             f"Another process is feeding the same file into {stream!r}. Leave it to one of them. "
             "If that process has only a copy of the file, as on a cloned machine, start this one again."
@@ -109,7 +111,7 @@ def _append(
         if outcome in ("taken", "repeat"):
             return outcome == "taken"
         if outcome == "moved":
-            raise SourceMovedError(stream.name)
+            raise SourceMovedError(stream.name, [move] if move else [])
         if outcome == "symbols":
             raise LimitError(
                 f"The stream {stream.name!r} holds {limits.MAX_STREAM_SYMBOLS:,} symbols, which is the limit. "

@@ -1,5 +1,6 @@
 """`indexer feed`."""
 
+import math
 import resource
 import time
 from contextlib import suppress
@@ -41,9 +42,12 @@ def feed(
 
     The stream remembers how far each file was fed, so feeding it again adds only what is new.
     """
+    from indexer.api.producer import SourceMovedError
     from indexer.feed.feeder import Feeder
+    from indexer.feed.rollback import was_rolled_back
     from indexer.ingest.files.finding import Files
     from indexer.ingest.files.reading import check_start
+    from indexer.ingest.files.source import is_pipe
     from indexer.ingest.notes import Notes
     from indexer.ingest.options import ReadOptions
 
@@ -55,9 +59,20 @@ def feed(
             raise InputError("There is no text yet to tell the new stream's kind by. Give `kind=`.")
         check_start(files, kind_named(kind, mask, layout), read_options, follow=follow)
     stream = service.stream(name, kind, masks=mask, layout=layout)
-    feeder = Feeder(stream, files, read_options, notes, follow=follow, again=again)
     if follow:
         _allow_open_files()
+        service.store.patience = math.inf
+    while True:
+        try:
+            return _run(Feeder(stream, files, read_options, notes, follow=follow, again=again), notes, stream, follow)
+        except SourceMovedError as error:
+            if again or any(map(is_pipe, paths)) or not was_rolled_back(stream.stored, error.moves):
+                raise
+            say("Redis has gone back to an earlier state. Feeding goes on from what it has now.")
+            files = Files(paths, read_options, notes)
+
+
+def _run(feeder: "Feeder", notes: "Notes", stream: "Stream", follow: bool) -> None:
     try:
         _show_progress(feeder, notes, follow)
     except BaseException as error:

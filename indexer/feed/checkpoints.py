@@ -130,7 +130,7 @@ class Checkpoints:
     def make(self, *moves: SourceMove) -> None:
         """All in one step, which stops whoever else is feeding from these checkpoints."""
         if not self._stream.store.retrying(lambda: self._stream.move_sources(moves)):
-            raise SourceMovedError(self._stream.name)
+            raise SourceMovedError(self._stream.name, moves)
 
     def _name(self, checkpoint: Checkpoint) -> None:
         common, last = f"{self.host}:{checkpoint.path}#", self._latest.get(checkpoint.path)

@@ -12,20 +12,21 @@ from indexer.api.interface import Indexed
 from indexer.api.service import connect
 
 KINDS = {"documents": "words", "sequences": "dna"}
-CHUNK = 40
+_CHUNK = 40
 """Symbols in each item of the sequences."""
 
 
 def add_batch(index: Indexed, seed: int, producer: str, number: int, batch_id: str | None = None) -> None:
-    """Add the one batch that these names stand for. Every document starts with the word "document"."""
+    """Add the one batch that these names stand for. Its items have those names as their id."""
     rng = random.Random(f"{seed} {producer} {number}")
     count = rng.choice([1, 1, 2, 20])
+    ids = [f"{producer} {number}"] * count
     if index.kind.name == "words":
         texts = [f"document {' '.join(rng.choices('abcdefgh', k=8))}" for _ in range(count)]
-        index.add(texts, batch_id=batch_id)
+        index.add(texts, ids=ids, batch_id=batch_id)
     else:
-        chunks = ["".join(rng.choices("ACGT", k=CHUNK)) for _ in range(count)]
-        index.add(chunks, keys=[f"{producer} {rng.randrange(3)}" for _ in chunks], batch_id=batch_id)
+        chunks = ["".join(rng.choices("ACGT", k=_CHUNK)) for _ in range(count)]
+        index.add(chunks, keys=[f"{producer} {rng.randrange(3)}" for _ in chunks], ids=ids, batch_id=batch_id)
 
 
 def acknowledged(folder: Path, producer: str) -> int:

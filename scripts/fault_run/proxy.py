@@ -9,12 +9,14 @@ from pathlib import Path
 class LossyProxy:
     def __init__(self, path: Path, redis_socket: Path) -> None:
         self.url = f"unix://{path}"
-        self.replies_to_lose = 0
-        self.lost = 0
+        self._replies_to_lose = 0
         self._redis_socket, self._listener = redis_socket, socket.socket(socket.AF_UNIX)
         self._listener.bind(str(path))
         self._listener.listen()
         threading.Thread(target=self._accept, daemon=True).start()
+
+    def lose(self, replies: int) -> None:
+        self._replies_to_lose += replies
 
     def _accept(self) -> None:
         while True:
@@ -33,8 +35,8 @@ class LossyProxy:
                     scripted.set()
                 elif replies and scripted.is_set():
                     scripted.clear()
-                    if self.replies_to_lose > 0:
-                        self.replies_to_lose, self.lost = self.replies_to_lose - 1, self.lost + 1
+                    if self._replies_to_lose > 0:
+                        self._replies_to_lose -= 1
                         break
                 target.sendall(data)
         with suppress(OSError):

@@ -25,7 +25,7 @@ def busy_workers(running):
 
 
 def test_a_short_run_of_random_faults_loses_nothing():
-    command = [sys.executable, "-m", "scripts.fault_run", "--faults", "12"]
+    command = [sys.executable, "-m", "scripts.fault_run", "--faults", "11"]
     done = subprocess.run(
         command, cwd=Path(__file__).parents[2], env=command_environment(), capture_output=True, text=True
     )

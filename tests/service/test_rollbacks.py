@@ -12,7 +12,8 @@ from indexer.model.queries import Gap, Patterns, Phrases
 from indexer.store import jobs
 from indexer.store.boards import Board
 from indexer.store.tickets import Ticket, cached_answer
-from tests.service.running import RunningService
+from tests.service.feeding import append, lines
+from tests.service.running import RunningService, wait_until
 from tests.service.stepping import OnePeer, load, with_a_hook, work_on
 from tests.support import spelt
 from workers.crew import Coordinator, help_with
@@ -66,6 +67,20 @@ def test_workers_and_watchers_answer_from_the_items_that_exist(shared_service, a
     expected = fresh("kept a b", *["new b a"] * again)
     assert list(watcher.poll().answer) == list(expected.phrases(1))
     assert list(stream.ask(PATTERNS)) == list(expected.ask(PATTERNS))
+
+
+def test_a_follower_feeds_again_what_was_lost(fed, tmp_path):
+    append(log := tmp_path / "app.log", 0, 2)
+    stream = fed.service.client.stream(fed.name, "log")
+    with fed.process(log, "--follow"):
+        wait_until(lambda: fed.count() == 2)
+        restore = snapshot(stream)
+        append(log, 2, 4)
+        wait_until(lambda: fed.count() == 4)
+        restore()
+        append(log, 4, 5)
+        wait_until(lambda: fed.count() == 5)
+    assert fed.texts() == lines(0, 5)
 
 
 def test_a_stream_in_memory_is_kept_while_it_is_part_of_the_history_and_no_longer(client):
