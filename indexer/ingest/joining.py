@@ -19,8 +19,11 @@ _PARTIAL_MARKS = {
     **{"logtag": "P", "_p": "P", "_partial": True},  # Fluent Bit and Vector
     **{"partial_last": "false", "CONTAINER_PARTIAL_MESSAGE": "true"},  # Docker's fluentd and journald drivers
 }
-_OF_ONE_LINE = (*TIMES, *_PARTIAL_MARKS, "offset", "time_nano")
-_OF_ONE_LINE_IF_STARTING = ("partial_", "CONTAINER_PARTIAL_", "CONTAINER_LOG_", "__", "_SOURCE_", "SYSLOG_TIMESTAMP")
+_OF_ONE_LINE = (*TIMES, *_PARTIAL_MARKS, "offset", "log.offset", "time_nano")
+_OF_ONE_LINE_IF_STARTING = (
+    *("partial_", "CONTAINER_PARTIAL_", "CONTAINER_LOG_", "__", "_SOURCE_", "SYSLOG_TIMESTAMP"),
+    *("log.record.", "log.file.record_"),
+)
 _DOCKERS_LONGEST_PART = 16_384
 _STANDS_ALONE = '{"'
 

@@ -71,4 +71,4 @@ def create_app(backend: Backend, token: str) -> ASGIApp:
         ],
         exception_handlers={IndexerError: refuse, HTTPException: refuse, ClientDisconnect: hung_up, Exception: fail},
     )
-    return Guard(app, token)
+    return Guard(app, token, metrics)

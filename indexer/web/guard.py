@@ -7,6 +7,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from indexer.base.errors import quoted
+from indexer.web.metrics import Metrics
+from indexer.web.occasional import OccasionalWarning
 from indexer.web.replies import error_reply
 
 _HEADERS = {
@@ -24,8 +27,9 @@ _HEADERS = {
 class Guard:
     """The token is only ever read from a header, so a browser never adds it to another page's request."""
 
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._token = app, token.encode()
+    def __init__(self, app: ASGIApp, token: str, metrics: Metrics) -> None:
+        self._app, self._token, self._metrics = app, token.encode(), metrics
+        self._refusals = OccasionalWarning()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -35,7 +39,15 @@ class Guard:
 
         request = Request(scope)
         refusal = None if _holds_no_data(scope["path"]) else self._refusal(request)
+        if refusal:
+            self._account(request, refusal)
         await (error_reply(request, refusal) if refusal else self._app)(scope, receive, send_with_headers)
+
+    def _account(self, request: Request, refusal: HTTPException) -> None:
+        """Shippers discard what is refused. The URL and the headers stay out of the log: they may hold a token."""
+        self._metrics.errors.labels(refusal.status_code).inc()
+        sender = quoted(request.client.host) if request.client else "an unknown address"
+        self._refusals.give(f"A request from {sender} was refused with {refusal.status_code}. {refusal.detail}")
 
     def _refusal(self, request: Request) -> HTTPException | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")

@@ -1,13 +1,13 @@
 """Taking in a posted batch. A reply of 200 means that Redis has it on disk."""
 
 import codecs
-import logging
 import re
-import time
 from dataclasses import asdict
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
+import numpy as np
 from anyio import CapacityLimiter, to_thread
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
@@ -19,16 +19,16 @@ from indexer.api.stream import Stream
 from indexer.base.errors import InputError, LimitError, StreamFullError, UnknownStreamError
 from indexer.ingest.options import ReadOptions
 from indexer.ingest.posted import framing, otlp
+from indexer.ingest.posted.identity import fingerprint
 from indexer.ingest.posted.receipts import Receipt, to_batch
 from indexer.model.kinds import Kind, kind_named
 from indexer.web.backend import PATIENCE, Backend
 from indexer.web.bodies import Bodies, decompressed
 from indexer.web.metrics import Metrics
+from indexer.web.occasional import OccasionalWarning
 from indexer.web.parameters import options
-from indexer.web.replies import PROTOBUF, is_otlp_path, json_reply, media_type
+from indexer.web.replies import PROTOBUF, json_reply, media_type, speaks_otlp
 from indexer.web.wording import in_parameters
-
-log = logging.getLogger(__name__)
 
 PARAMETERS = ("kind", "layout", "field", "time_field", "id_field", "key_field", "key", "fields", "date_order")
 OTLP_STREAM, OTLP_KIND = "otlp", "log"
@@ -39,7 +39,6 @@ _UNDECLARED = ("", "application/x-www-form-urlencoded", "application/octet-strea
 _NOT_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"\x1f\x8b", b"\x28\xb5\x2f\xfd")
 _starts_as_fasta = re.compile(rb"\s*+[>@]").match
 _THREADS = 8
-_WARN_SECONDS = 10
 
 
 class Ingest:
@@ -48,7 +47,7 @@ class Ingest:
     def __init__(self, backend: Backend, metrics: Metrics, bodies: Bodies) -> None:
         self._backend, self._metrics, self._bodies = backend, metrics, bodies
         self._threads = CapacityLimiter(_THREADS)
-        self._quiet_until = 0.0
+        self._rejections = OccasionalWarning()
 
     async def post(self, request: Request) -> Response:
         name = request.path_params.get("name")
@@ -60,16 +59,15 @@ class Ingest:
     def _take(self, request: Request, name: str, given: dict[str, str], body: bytes) -> Response:
         kind, layout, media = given.pop("kind", None), given.pop("layout", None), media_type(request)
         body, how = decompressed(body, request), ReadOptions(**given)  # type: ignore[arg-type]
-        is_otlp = media == PROTOBUF or is_otlp_path(request)
-        if not (is_otlp or body.isascii() or body.startswith(_NOT_TEXT)) and self._kind(name, kind).is_log:
-            body = body.decode(errors="replace").encode()  # as in a log file
-        records = [] if media == PROTOBUF else _records(body, media)
-        if is_otlp := is_otlp or otlp.is_export(records):
-            with_attributes, how = any("field" in option for option in given), otlp.with_own_fields(how)
-            if media == PROTOBUF:
-                records = otlp.protobuf_records(body, with_attributes=with_attributes)
-            else:
-                records = otlp.json_records(records, with_attributes=with_attributes)
+        mend = not (body.isascii() or body.startswith(_NOT_TEXT)) and self._kind(name, kind).is_log  # as in a log file
+        if mend and media != PROTOBUF:
+            body = body.decode(errors="replace").encode()
+        records = in_full = [] if media == PROTOBUF else _records(body, media)
+        if is_otlp := speaks_otlp(request) or otlp.is_export(records):
+            from_protobuf = partial(otlp.protobuf_records, body, mend=mend)
+            read = from_protobuf if media == PROTOBUF else partial(otlp.json_records, records)
+            records, how = read(with_attributes=any("field" in option for option in given)), otlp.with_own_fields(how)
+            in_full = read(with_attributes=True) if otlp.may_have_identities(body) else []
         elif _starts_as_fasta(body) and self._kind(name, kind).letters:
             raise HTTPException(415, "FASTA and FASTQ are not read here. Use `indexer feed`, or post bare sequences.")
         stream = self._stream(name, kind, layout, is_otlp)
@@ -77,8 +75,10 @@ class Ingest:
         receipt.notes = list(map(in_parameters, receipt.notes))
         for problem in receipt.problems:
             problem["reason"] = in_parameters(problem["reason"])
+        sender, dated = request.client.host if request.client else "", not np.isnan(batch.times).any()
+        batch_id = _keyed_id(request, body) or fingerprint(in_full, how, sender, dated=dated)
         try:
-            receipt.duplicate = not stream.add_batch(batch, batch_id=_batch_id(request, body), patience=PATIENCE)
+            receipt.duplicate = not stream.add_batch(batch, batch_id=batch_id, patience=PATIENCE)
         except LimitError as error:  # the stream is at its size limit, and a shipper would discard the batch on a 400
             raise StreamFullError(str(error)) from None
         if not receipt.duplicate:
@@ -104,10 +104,11 @@ class Ingest:
     def _account(self, stream: Stream, receipt: Receipt) -> None:
         """Shippers do not read the reply, so rejections show in the metrics and the log too."""
         self._metrics.records.count(stream, receipt)
-        if receipt.rejected and time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _WARN_SECONDS
+        if receipt.rejected:
             reason = next(problem["reason"] for problem in receipt.problems if not problem["kept"])
-            log.warning("%r rejected %d of a batch's records. The first: %s", stream.name, receipt.rejected, reason)
+            self._rejections.give(
+                f"{stream.name!r} rejected {receipt.rejected} of a batch's records. The first: {reason}"
+            )
 
 
 def _records(body: bytes, media: str) -> list[Any]:
@@ -139,7 +140,7 @@ def _otlp_reply(receipt: Receipt, media: str) -> Response:
     return json_reply(MessageToDict(response))
 
 
-def _batch_id(request: Request, body: bytes) -> str | None:
+def _keyed_id(request: Request, body: bytes) -> str | None:
     """A key covers one body, so that a key that is used again by mistake loses nothing."""
     if not (key := request.headers.get("idempotency-key")):
         return None

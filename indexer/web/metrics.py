@@ -39,6 +39,7 @@ class Metrics:
             "indexer_query_seconds", "Time to answer over HTTP.", ["query"], buckets=_LATENCY_BUCKETS, registry=registry
         )
         self.errors = Counter("indexer_http_errors", "Refused and failed requests.", ["status"], registry=registry)
+        self.errors.labels(401)  # from zero, so that an alert on its increase sees the first
         self.watchers = Gauge("indexer_http_watchers", "Open event streams.", registry=registry)
         self.records = PostedRecords(backend)
         registry.register(self.records)

@@ -36,8 +36,8 @@ def media_type(request: Request) -> str:
     return request.headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-def is_otlp_path(request: Request) -> bool:
-    return str(request.scope["path"]).endswith("/v1/logs")
+def speaks_otlp(request: Request) -> bool:
+    return media_type(request) == PROTOBUF or str(request.scope["path"]).endswith("/v1/logs")
 
 
 def error_reply(request: Request, error: Exception) -> Response:
@@ -47,8 +47,10 @@ def error_reply(request: Request, error: Exception) -> Response:
         message = _REMEDIES.get(status, error.detail)
     else:
         status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 500)
-        message, headers = in_parameters(str(error)), {"Retry-After": "1"} if status in (429, 503) else {}
+        # An OTLP exporter has only a few tries. Left to itself, it spreads them over a longer time.
+        headers = {"Retry-After": "1"} if status in (429, 503) and not speaks_otlp(request) else {}
+        message = in_parameters(str(error))
     if media_type(request) == PROTOBUF:
         return Response(Status(message=message).SerializeToString(), status, headers, PROTOBUF)
-    field = "message" if is_otlp_path(request) else "error"
+    field = "message" if speaks_otlp(request) else "error"
     return Response(to_json({field: message}), status, headers, JSON)

@@ -60,7 +60,7 @@ SCHEMAS: dict[str, Schema] = {
         accepted=COUNT,
         rejected=COUNT,
         malformed_times=COUNT | {"description": "Accepted records that lack the time that they gave."},
-        duplicate=SWITCH | {"description": "This Idempotency-Key was taken before, so nothing was added now."},
+        duplicate=SWITCH | {"description": "This body is a retry, so nothing was added now."},
         problems=_list(_object(record=COUNT, kept=SWITCH, reason=TEXT)),
         notes=_list(TEXT) | {"description": "What else a person should know about how the body was read."},
     ),

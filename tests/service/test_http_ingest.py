@@ -183,6 +183,9 @@ def test_a_full_backlog_is_429_and_the_retry_counts_once(own_service):
     assert post(running, "full", [random.Random(0).randbytes(1 << 21).hex()]).status_code == 200
     refused = post(running, "full", ["again"], idempotency_key="k")
     assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
+    logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"body": {"stringValue": "again"}}]}]}]}
+    refused = running.http.post("/v1/streams/full/v1/logs", json=logs)
+    assert (refused.status_code, refused.headers.get("retry-after")) == (429, None)
     assert running.http.get("/healthz").status_code == 503
     assert 'indexer_stream_backlog_items{stream="full"} 1.0' in running.http.get("/metrics").text
 
@@ -292,6 +295,48 @@ def test_bad_text_in_otlp_json_spoils_only_its_record(shared_service, bad):
     reply = post(shared_service, name, body, params={"key_field": "user"}, content_type="application/json")
     assert (reply.status_code, reply.json()["partialSuccess"]["rejectedLogRecords"]) == (200, "2")
     assert spelt(shared_service.client.stream(name).phrases(1)) == {"open close": 1}
+
+
+@pytest.mark.parametrize(
+    ("path", "media", "body"),
+    [
+        ("items", "text/plain", b"menu caf~ open"),
+        ("items", "application/json", b'[{"log": "menu caf~ open"}]'),
+        ("items", "application/x-ndjson", b'{"log": "menu caf~ open"}'),
+        ("v1/logs", "application/json", {"stringValue": "menu caf~ open"}),
+        ("v1/logs", "application/x-protobuf", {"stringValue": "menu caf~ open"}),
+        (
+            "v1/logs",
+            "application/x-protobuf",
+            {"kvlistValue": {"values": [{"key": "msg", "value": {"stringValue": "menu caf~ open"}}]}},
+        ),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_a_log_keeps_a_line_in_latin_1(shared_service, request, path, media, body):
+    name = "latin-" + "".join(filter(str.isalnum, request.node.callspec.id))
+    if is_otlp := path != "items":
+        attributes = [{"key": "~", "value": {"doubleValue": 1.5}}]
+        log = {"timeUnixNano": "1700000000000000000", "body": body, "attributes": attributes}
+        logs = {"resourceLogs": [{"scopeLogs": [{"logRecords": [log]}]}]}
+        encoded = ParseDict(logs, ExportLogsServiceRequest()).SerializeToString()
+        body = json.dumps(logs).encode() if "json" in media else encoded
+    url = f"/v1/streams/{name}/{path}?kind=log" + ("" if is_otlp else "&field=log")
+    shared_service.http.post(url, content=body.replace(b"~", b"\xe9"), headers={"Content-Type": media})
+    [match] = shared_service.client.stream(name).find("menu")
+    assert (match.text, match.time.timestamp() == 1700000000) == ("menu caf\ufffd open", is_otlp)
+
+
+def test_a_wrong_token_is_counted_and_logged_sparingly(own_service):
+    running, count = own_service("--workers", "0"), 'indexer_http_errors_total{status="401"} '
+    assert f"{count}0.0" in running.http.get("/metrics").text
+    started = time.monotonic()
+    for _ in range(50):
+        assert post(running, "hush", ["x"], params={"token": "hush"}, authorization="Bearer hush").status_code == 401
+    assert f"{count}50.0" in running.http.get("/metrics").text
+    log = running.log.read_text()
+    assert 1 <= log.count("from '127.0.0.1' was refused with 401") <= 1 + (time.monotonic() - started) / 10
+    assert "hush" not in log
 
 
 def test_what_is_not_otlp_is_never_acknowledged_as_stored(shared_service):

@@ -25,6 +25,7 @@ from indexer.ingest.posted.bounds import MAX_CONTAINERS, MAX_RECORDS, check_coun
 from indexer.model.members import message_in
 
 _STARTS_AS_EXPORT = re.compile(rb'\s*+\{\s*+"resourceLogs"')
+_MENDED_DEPTH = 12
 _SECOND_FIELD = b"\x12"
 """In protobuf, each log record and each attribute's value starts with this byte."""
 _TIMES = ("timeUnixNano", "observedTimeUnixNano")
@@ -54,19 +55,25 @@ def with_own_fields(options: ReadOptions) -> ReadOptions:
     return replace(options, field=options.field or "message")
 
 
-def protobuf_records(body: bytes, *, with_attributes: bool) -> list[Any]:
+def may_have_identities(body: bytes) -> bool:
+    """Attributes are slow to read, so this looks for their names first."""
+    return b"log.record.uid" in body or b"log.file.record_" in body
+
+
+def protobuf_records(body: bytes, *, with_attributes: bool, mend: bool = False) -> list[Any]:
+    """With `mend`, text that is not UTF-8 gets replacement characters. Otherwise its record is damaged."""
     check_marks(body, _SECOND_FIELD, MAX_CONTAINERS, "records and attributes")
     try:
         return _exported(ExportLogsServiceRequest.FromString(body), with_attributes)
     except DecodeError:
         pass
     try:
-        return gathered(_salvaged(body, with_attributes))
+        return gathered(_salvaged(body, with_attributes, _MENDED_DEPTH if mend else 0))
     except DecodeError:
         raise InputError("The body is not an OTLP export of logs. Check the exporter's signal and protocol.") from None
 
 
-def _salvaged(body: bytes, with_attributes: bool) -> Iterator[Any]:
+def _salvaged(body: bytes, with_attributes: bool, depth: int) -> Iterator[Any]:
     """Protobuf refuses a whole message for one bad string, so this reads each record and shared attribute alone."""
     for group in _parts(body, ExportLogsServiceRequest.RESOURCE_LOGS_FIELD_NUMBER):
         export, is_readable = ExportLogsServiceRequest(), []
@@ -74,15 +81,36 @@ def _salvaged(body: bytes, with_attributes: bool) -> Iterator[Any]:
         logs = kept.scope_logs.add().log_records
         for pair in _parts(group, ResourceLogs.RESOURCE_FIELD_NUMBER, Resource.ATTRIBUTES_FIELD_NUMBER):
             with suppress(DecodeError):
-                kept.resource.attributes.append(KeyValue.FromString(pair))
+                kept.resource.attributes.append(_filled(KeyValue(), pair, depth))
         for log in _parts(group, ResourceLogs.SCOPE_LOGS_FIELD_NUMBER, ScopeLogs.LOG_RECORDS_FIELD_NUMBER):
             try:
-                logs.append(LogRecord.FromString(log))
+                logs.append(_filled(LogRecord(), log, depth))
                 is_readable.append(True)
             except DecodeError:
                 is_readable.append(False)
         records = iter(_exported(export, with_attributes))
         yield from (next(records) if readable else _UNREADABLE for readable in is_readable)
+
+
+def _filled(message: Any, encoded: bytes, depth: int) -> Any:
+    """A message that cannot be parsed whole is read field by field, down to this `depth`."""
+    with suppress(DecodeError):
+        message.ParseFromString(encoded)
+        return message
+    if not depth:
+        raise DecodeError
+    message.Clear()
+    fields: Any = UnknownFieldSet(Empty.FromString(encoded))
+    for field in fields:
+        with suppress(KeyError, TypeError, ValueError):  # protobuf too passes over a field that it does not know
+            shape = message.DESCRIPTOR.fields_by_number[field.field_number]
+            if shape.message_type:
+                part = getattr(message, shape.name)
+                _filled(part.add() if hasattr(part, "add") else part, field.data, depth - 1)
+            else:
+                is_text = shape.type == shape.TYPE_STRING
+                setattr(message, shape.name, str(field.data, errors="replace") if is_text else field.data)
+    return message
 
 
 def _parts(message: bytes, number: int, *deeper: int) -> Iterator[bytes]:
