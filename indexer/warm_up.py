@@ -9,6 +9,7 @@ from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.gaps.tracked import Tracked
 from indexer.ingest.symbols import encode
+from indexer.logs.templates import templates_of
 from indexer.model.kinds import KINDS
 from indexer.model.queries import Gap
 from indexer.phrases.live_view import LiveView
@@ -34,6 +35,7 @@ def warm_up() -> None:
         words.phrases(2, contains="be", examples=1)
     words.phrases(2, last=4)
     Index("log").add(["took 300ms"], times=[0])
+    templates_of(["took <*>"])
     Tracked(Gap(0, 0)).keep(np.ones(1, np.bool_))
 
     corpus, view = Corpus(), LiveView()
