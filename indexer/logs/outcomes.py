@@ -3,25 +3,28 @@
 import re
 
 _VERBS = """
-    abort accept acquire add allow approve authenticate authorise authorize ban begin block cancel close commit
-    complete confirm connect corrupt crash create decline degrade delete deliver deny destroy die disable disallow
-    disconnect discard drop enable end evict exceed exhaust exit expire fail finish grant halt hang ignore interrupt
-    kill launch lock lose miss mount open overflow panic pass pause permit reboot receive recover refuse reject release
-    remove reset restart restore resume retry revoke rollback run send shutdown skip stall start stop succeed suspend
-    terminate throttle unblock unlock unmount update
+    abandon abort accept acknowledge acquire activate add allow approve attach authenticate authorise authorize ban
+    begin block boot cancel close commit complete confirm connect corrupt crash create deactivate decline defer degrade
+    delay delete deliver deny destroy detach die disable disallow disconnect discard drop enable end evict exceed
+    exhaust exit expire fail finish freeze grant halt hang ignore install interrupt kill launch lock lose miss mount
+    open overflow panic pass pause permit reboot receive reconnect recover refund refuse reject release reload remove
+    reset resolve restart restore resume retry revert revoke rollback run send shutdown skip stall start stop succeed
+    suspend terminate throttle unblock uninstall unlock unmount update verify wait
 """
 _OTHERS = """
-    acceptance active alive available bad began begun broke broken busy cancellation completion dead deadlock denial
-    done down dying expiry failure failures false fault forbidden found good healthy hit hung illegal inactive
-    incomplete incorrect insufficient invalid lost off offline ok okay on online pending ran ready refusal rejection
-    sent startup stuck success successful successfully timed timeout timeouts true unable unauthorised unauthorized
-    unavailable unhealthy unreachable unsuccessful unsuccessfully unsupported up valid wrong
+    abnormal absent acceptance active alive available bad began begun broke broken busy cancellation completion dead
+    deadlock denial done down dying empty expiry failover failure failures false fatally fault faulty forbade forbidden
+    found frozen full good healthy hit hung illegal inactive incomplete incorrect insufficient invalid login logoff
+    logon logout lost malformed mismatch normal off offline ok okay on online overloaded paid pending ran ready refusal
+    rejection sent startup stuck success successes successful successfully timed timeout timeouts true unable
+    unauthenticated unauthorised unauthorized unavailable unexpected unhealthy unreachable unresponsive unsuccessful
+    unsuccessfully unsupported up valid wrong
     no not never cannot can't couldn't didn't doesn't isn't wasn't won't
     alert crit critical debug emerg emergency err error errors exception exceptions fatal info notice severe trace warn
     warning warnings
     get head options patch post put
 """
-_PART = re.compile(r"[A-Z]?[a-z]++(?:'t\b)?|[A-Z]+(?:'T\b)?(?![a-z])")
+_PART = re.compile(r"[A-Z]?[a-z]++(?:'t\b)?|[A-Z]+(?![a-z])")
 _THROWN = ("error", "exception")
 
 

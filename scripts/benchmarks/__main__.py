@@ -18,6 +18,7 @@ GROUPS = (
     "service",
     "operation",
     "logs",
+    "templates",
     "http",
     "interfaces",
 )
