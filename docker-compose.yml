@@ -52,8 +52,8 @@ services:
       replicas: 2
     healthcheck:
       <<: *checks
-      # This container's own worker must be among the live ones.
-      test: ["CMD-SHELL", 'indexer status --format json | grep -qF "\"host\":\"$$(hostname)\""']
+      # This container's own worker must be among the live ones, and able to work.
+      test: ["CMD-SHELL", 'indexer status --format json | grep -qF "\"host\":\"$$(hostname)\",\"hindrance\":null"']
 
   web:
     <<: *indexer

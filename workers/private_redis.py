@@ -80,6 +80,8 @@ class PrivateRedis:
                 self._disk.look()
 
     def _last_words(self) -> str:
+        if not shutil.disk_usage(self._folder).free:
+            return f"The disk that holds {self._folder} is full. Free some space, or give another --data folder."
         path = self._folder / "redis.log"
         return f"The end of {path} says: {' '.join(path.read_text(errors='replace').strip().splitlines()[-2:])}"
 

@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 from rq import Queue, SimpleWorker
 from rq.exceptions import DequeueTimeout
 from rq.job import Job
+from rq.suspension import is_suspended
 
 from indexer.store.connection import Store, StoreError
 from indexer.store.jobs import MsgpackSerializer, queue_of
@@ -61,6 +62,9 @@ class _Worker(SimpleWorker):
     def _install_signal_handlers(self) -> None:
         """`run_worker` handles signals. RQ's handler raises in mid-dequeue, which strands a job."""
 
+    def check_for_suspension(self, burst: bool) -> None:
+        """The loop below waits instead. RQ's wait outlasts a signal to stop."""
+
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
         """Wait for a job until the worker is told to stop, through any outage of Redis.
 
@@ -73,6 +77,9 @@ class _Worker(SimpleWorker):
                 if away or time.monotonic() > beat_due:
                     self.heartbeat()
                     away, beat_due = False, time.monotonic() + _RQ_HEARTBEAT_SECONDS
+                if is_suspended(self.connection):
+                    self.presence.stopping.wait(1)
+                    continue
                 return Queue.dequeue_any(self.queues, 1, self.connection, AllowedJob, MsgpackSerializer)
             except DequeueTimeout:
                 continue

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from indexer.base.errors import NO_WORKER, ServiceError
+from indexer.base.errors import ServiceError
 from indexer.base.run import Run
 from indexer.model.queries import Query
 from indexer.model.results import Answer
@@ -70,10 +70,10 @@ class _Asking:
                 raise ServiceError(f"{self._deaths} workers died while they had this query. See their logs.")
             self.ticket.release()
             holder = None
-        now = time.monotonic()
-        self._alone_since = None if workers else self._alone_since or now
+        now, obstacle = time.monotonic(), roster.why_none_works(workers)
+        self._alone_since = (self._alone_since or now) if obstacle else None
         if self._alone_since and now - self._alone_since > _NO_WORKER_SECONDS:
-            raise ServiceError(NO_WORKER)
+            raise ServiceError(obstacle)
         if holder is None and workers:
             best, sent_at = workers[0].name, self._sent_at.get(workers[0].name)
             if sent_at is None or now - sent_at > _RESEND_SECONDS:

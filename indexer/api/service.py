@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any, BinaryIO, NamedTuple
 
 from indexer.api.stream import Stream
-from indexer.base.errors import NO_WORKER, InputError, ServiceError, StorageError, UnknownStreamError
+from indexer.base.errors import InputError, ServiceError, StorageError, UnknownStreamError
 from indexer.model.kinds import kind_named
-from indexer.store import disk, roster
+from indexer.store import disk, fitness, roster
 from indexer.store.archive import import_stream
 from indexer.store.connection import Store
 from indexer.store.local import open_store
@@ -103,8 +103,9 @@ class Service:
 
     def _trouble(self) -> Trouble | None:
         self.store.check_primary()
-        if not roster.alive(self.store):
-            return Trouble("no worker", NO_WORKER)
+        workers = roster.alive(self.store)
+        if obstacle := roster.why_none_works(workers):
+            return Trouble(_label_for(workers), obstacle)
         if disk.is_nearly_full(self.store):
             return Trouble("disk full", f"New items are refused: {disk.NEARLY_FULL}.", stops_queries=False)
         return None
@@ -115,6 +116,7 @@ class Service:
                 {
                     "pid": w.pid,
                     "host": w.host,
+                    "hindrance": w.hindrance or None,
                     "name": w.name,
                     "threads": w.threads,
                     "busy": bool(w.task),
@@ -125,6 +127,12 @@ class Service:
             "redis": self.store.status(),
             "streams": dict(_stream_statuses(StoredStream.every(self.store))),
         }
+
+
+def _label_for(unfit: list[roster.WorkerInfo]) -> str:
+    if not unfit:
+        return "no worker"
+    return "workers suspended" if unfit[0].hindrance == fitness.SUSPENDED else "workers lack permissions"
 
 
 def _stream_statuses(streams: list[StoredStream]) -> Iterable[tuple[str, dict[str, Any]]]:

@@ -36,10 +36,10 @@ def _status_lines(report: dict[str, Any]) -> list[str]:
         f"Redis {redis['version']} at {redis['address']}, pid {redis['pid']}, {_megabytes(redis['memory'])}{most}",
         "",
     ]
-    workers = [
-        [str(w["pid"]), _megabytes(w["memory"]), "busy" if w["busy"] else "idle", w["host"]] for w in report["workers"]
-    ]
+    workers = [[str(w["pid"]), _megabytes(w["memory"]), _state(w), w["host"]] for w in report["workers"]]
     lines += [*table_lines(["worker", "holds", "state", "host"], workers, right=["holds"]), ""]
+    if hindered := [[str(w["pid"]), w["hindrance"]] for w in report["workers"] if w["hindrance"]]:
+        lines += [*table_lines(["worker", "cannot work because"], hindered), ""]
     rows = [
         [
             name,
@@ -59,6 +59,12 @@ def _status_lines(report: dict[str, Any]) -> list[str]:
     )
     notes = [[name, note] for name, stream in streams.items() for note in _notes(stream)]
     return [*lines, "", *table_lines(["stream", "note"], notes)] if notes else lines
+
+
+def _state(worker: dict[str, Any]) -> str:
+    if worker["hindrance"]:
+        return "hindered"
+    return "busy" if worker["busy"] else "idle"
 
 
 def _notes(stream: dict[str, Any]) -> list[str]:

@@ -23,7 +23,7 @@ _PASSING_REFUSALS = {
     "READONLY": "it is a replica",
     "MASTERDOWN": "it is a replica",
     "UNBLOCKED": "it has become a replica",
-    "NOREPLICAS": "it takes no writes until enough replicas are connected",
+    "NOREPLICAS": "it is starting, or takes no writes until more replicas are connected",
     "BUSY": "it is busy with a script",
     "MISCONF": "it cannot write to its disk, which may be full",
 }

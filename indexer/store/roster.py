@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import msgpack
 
-from indexer.store import jobs, keys
+from indexer.base.errors import NO_WORKER
+from indexer.store import fitness, jobs, keys
 from indexer.store.connection import Store, seconds
 
 ALIVE_SECONDS = 4.0
@@ -21,11 +22,13 @@ class WorkerInfo(NamedTuple):
     """What it has been busy with for more than a moment, or empty."""
     memory: int
     """Bytes of the streams that it holds."""
+    hindrance: str = ""
+    """Why it cannot work, if it cannot."""
     silent: float = 0.0
     """Seconds since its last heartbeat."""
 
     def is_free_for(self, task: str) -> bool:
-        return self.task in ("", task) and self.silent < ALIVE_SECONDS / 2
+        return not self.hindrance and self.task in ("", task) and self.silent < ALIVE_SECONDS / 2
 
 
 def indexing(stream_id: str) -> str:
@@ -39,7 +42,9 @@ def helping(stream_id: str) -> str:
 
 
 def beat(store: Store, worker: WorkerInfo) -> None:
-    store.script("beat", [keys.WORKERS], worker.name, msgpack.packb(worker[1:-1]))
+    """A hindrance is sent only if there is one, since processes of format 1 know no such field."""
+    description = [*worker[1:-2], *filter(None, [fitness.hindrance(store)])]
+    store.script("beat", [keys.WORKERS], worker.name, msgpack.packb(description))
 
 
 def check_writable(store: Store) -> None:
@@ -58,7 +63,8 @@ def everyone(store: Store) -> list[WorkerInfo]:
     workers = []
     for name, value in sorted(beats.items()):
         stamp, _, description = value.partition(b" ")
-        workers.append(WorkerInfo._make([name.decode(), *msgpack.unpackb(description), seconds(now) - float(stamp)]))
+        worker = WorkerInfo(name.decode(), *msgpack.unpackb(description))
+        workers.append(worker._replace(silent=seconds(now) - float(stamp)))
     return workers
 
 
@@ -66,11 +72,19 @@ def alive(store: Store) -> list[WorkerInfo]:
     return [worker for worker in everyone(store) if worker.silent < ALIVE_SECONDS]
 
 
+def why_none_works(workers: list[WorkerInfo]) -> str:
+    """Empty if one of these live workers can work."""
+    if not workers:
+        return NO_WORKER
+    return f"No worker can work: {workers[0].hindrance}." if all(worker.hindrance for worker in workers) else ""
+
+
 def ranked(workers: list[WorkerInfo], stream_id: str) -> list[WorkerInfo]:
-    """Best first: by rendezvous hashing, except that workers who are busy with other things, or silent, come last."""
+    """Best first: by rendezvous hashing, except that workers who are busy otherwise, silent or hindered come last."""
 
     def rank(worker: WorkerInfo) -> tuple[bool, bool, bytes]:
         weight = blake2b(f"{stream_id} {worker.name}".encode(), digest_size=8).digest()
-        return worker.silent > ALIVE_SECONDS / 2, not worker.is_free_for(indexing(stream_id)), weight
+        is_away = worker.silent > ALIVE_SECONDS / 2 or bool(worker.hindrance)
+        return is_away, not worker.is_free_for(indexing(stream_id)), weight
 
     return sorted(workers, key=rank)

@@ -103,7 +103,9 @@ SCHEMAS: dict[str, Schema] = {
     ),
     "Streams": _object(streams=_STREAMS),
     "Status": _object(
-        workers=_list(_object(pid=COUNT, host=TEXT, name=TEXT, threads=COUNT, busy=SWITCH, memory=COUNT)),
+        workers=_list(
+            _object(pid=COUNT, host=TEXT, hindrance=_or_null(TEXT), name=TEXT, threads=COUNT, busy=SWITCH, memory=COUNT)
+        ),
         redis=_object(pid=COUNT, address=TEXT, version=TEXT, memory=COUNT, max_memory=_or_null(COUNT)),
         streams=_STREAMS,
     ),

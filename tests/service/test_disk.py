@@ -57,7 +57,9 @@ def test_a_disk_that_a_neighbour_fills_stops_only_appends_and_only_until_there_i
             stream.add_batch(make_batch(stream.kind, ["refused"]), patience=0)
         assert [spelt(stream.phrases(2, limit=limit + 9 * restarts)) for limit in range(1, 9)] == [{"x": 2}] * 8
         os.kill(running.redis_pid(), signal.SIGKILL)
-        wait_until(lambda: running.settled("steady"))
+        wait_until(lambda: running.client.trouble().label == "disk full")
+    running.restart()
+    assert spelt(stream.phrases(1)) == {"x": 2}
     assert "disk is nearly full" in running.run("status", status=1).stderr
 
     (disk / "filler").unlink()

@@ -1,21 +1,28 @@
 """A Redis of the operator's own: what is acknowledged is kept, through switchovers and failovers."""
 
+import io
 import os
+import re
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
+from rq.suspension import resume, suspend
 
 from indexer import ServiceError, connect
 from indexer.ingest.calls import make_batch
+from indexer.store import fitness
 from scripts.fault_run.machinery import DURABLE, Server, Watched, free_port, replicated
 from tests.service.feeding import append
 from tests.service.running import wait_until
-from tests.support import command_environment, spelt
+from tests.support import command_environment, run_indexer, spelt
+
+ROOT = Path(__file__).parents[2]
 
 
 @contextmanager
@@ -155,3 +162,56 @@ def test_failovers_under_load_lose_nothing(tmp_path):
         added = {word: producer.result() for word, producer in producers.items()}
         wait_until(lambda: service.status()["workers"])
         assert spelt(stream.phrases(1)) == added
+
+
+def documented_acl():
+    block = re.search(r"^user indexer (.*?)```", (ROOT / "docs" / "operations.md").read_text(), re.M | re.S)[1]
+    return block.split()
+
+
+def test_the_documented_acl_has_all_that_workers_check_for_and_that_scripts_call():
+    checked = {name for names in fitness.COMMANDS.values() for name in names.split()}
+    scripts = "".join(path.read_text() for path in (ROOT / "indexer" / "store" / "lua").iterdir())
+    assert {name.lower() for name in re.findall(r"redis\.call\('(\w+)", scripts)} <= checked
+    assert {f"+{name}" for name in checked} <= set(documented_acl())
+
+
+def test_the_documented_acl_is_enough_and_a_hindered_worker_says_why(tmp_path):
+    with Server(tmp_path, *DURABLE) as server:
+
+        def grant(*rules):
+            server.redis.execute_command("ACL", "SETUSER", "indexer", *rules)
+
+        def label():
+            return getattr(service.trouble(), "label", "ok")
+
+        grant(*documented_acl())
+        service = connect(url := server.url.replace("//", "//indexer:PASSWORD@"))
+        with command("worker", "--url", url) as worker:
+            stream, export = service.stream("allowed", "words"), io.BytesIO()
+            stream.configure(keep_items=2)
+            stream.add(["x y", "x y", "x y"])
+            wait_until(lambda: label() == "ok")
+            assert spelt(stream.patterns((0, 0), 0.4, 2))["x y"] == 2
+            stream.export(export)
+            service.import_stream("copy", io.BytesIO(export.getvalue()))
+            service.drop("copy")
+            assert server.redis.acl_log() == []
+
+            grant("-xtrim")
+            wait_until(lambda: label() == "workers lack permissions")
+            shown = run_indexer("status", "--url", url, "--format", "table", status=1)
+            assert "hindered" in shown.stdout
+            assert "may not run: xtrim." in shown.stderr
+            grant("+xtrim")
+            suspend(server.redis)
+            wait_until(lambda: label() == "workers suspended")
+            with pytest.raises(ServiceError, match="rq resume"):
+                wait_until(lambda: stream.add(["x"]) or not stream.phrases(1))
+            resume(server.redis)
+            assert stream.phrases(1, limit=1).records == 2
+
+            suspend(server.redis)
+            worker.terminate()
+            assert worker.wait(20) == 0
+        assert server.redis.acl_log() == []

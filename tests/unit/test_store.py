@@ -45,7 +45,18 @@ def test_a_newer_or_foreign_value_is_named():
         codec.decode("segment", codec.encode("manifest", {}))
 
 
-@pytest.mark.parametrize("url", ["http://u:hunter2@host", "redis://:hunter2/x@host", "redis://:hunter2@host:port"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://u:hunter2@host",
+        "redis://:hunter2/x@host",
+        "redis://:hunter2@host:port",
+        "redis://:hunter2@host?replicas=all",
+        "redis+sentinel://:hunter2@host",
+        "redis+sentinel://:hunter2@host:port/main",
+        "redis+sentinel://:hunter2/x@host/main",
+    ],
+)
 def test_a_bad_url_is_refused_without_its_password(url):
     with pytest.raises(InputError) as refusal:
         Store(url)
