@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import redis
+from redis.sentinel import MasterNotFoundError
 
 from indexer.base.errors import ServiceError
 from indexer.store import keys
@@ -78,6 +79,11 @@ class Store:
             yield
         except redis.AuthenticationError:
             raise ServiceError(f"Redis at {self.address} refused the password. Put the right one in the URL.") from None
+        except MasterNotFoundError:
+            raise ServiceError(
+                f"No Sentinel at {self.address} names a working primary. Unless a failover is under way, check that "
+                "they run, the primary's name, and any sentinel_password in the URL."
+            ) from None
         except NotReadyError as error:
             raise ServiceError(f"Redis at {self.address} cannot be used just now: {error}.") from None
         except (redis.ConnectionError, redis.TimeoutError) as error:

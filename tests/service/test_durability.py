@@ -140,6 +140,8 @@ def test_failovers_under_load_lose_nothing(tmp_path):
     with ExitStack() as stack:
         watched, finished = Watched(tmp_path, stack), threading.Event()
         url = watched.url.replace("//", f"//127.0.0.1:{free_port()},")  # the first Sentinel is down
+        with pytest.raises(ServiceError, match="the primary's name"):
+            connect(url.replace("main", "other"))
         service = connect(url)
         stream = service.stream("failing", "words")
         stack.enter_context(command("worker", "--url", url))
