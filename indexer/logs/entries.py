@@ -25,12 +25,12 @@ _FIELD = rf"""(?:
 SECOND_HEADER_LINE = r"\ [\w.$]++(?:\ [\w$<>]++)?\n[A-Z]{4,}+:\ "
 """java.util.logging puts the class and the method after the stamp, and the level on the next line."""
 
-_HEADER = rf"""{STAMP} (?P<after>(?(bracket)[^\[\]\n]{{0,80}}+\](?=.*?\S)|(?!)) | (?:\ ?\#\d++)?[\]"]?+) (?:
+_HEADER = rf"""{STAMP} (?P<after>(?(bracket)[^\[\]\n]{{0,80}}+\](?=.*?\S)|(?!)) | (?:\ ?\#\d++(?!\#))?[\]"]?+) (?:
     (?(client)\ |(?!))
   | (?(uptime)\ *+|(?!))
   | (?(priority)(?:\ \S++){{4}}\ (?:-|(?:\[(?:{QUOTED}|\\.|[^\]\n])*+\])++)\ ++|(?!))      # syslog, RFC 5424
   | (?(pairs)(?:\ (?:level|lvl)=\w++)?|(?!))
-  | (?P<program>\ [\w.:/@-]++\ (?:[^\s\[:]++\[\d++\](?:\ \([^)\n]*+\))?|kernel|sudo|su|systemd):\ +
+  | (?P<program>\ [\w.:/@\#-]++\ (?:[^\s\[:]++\[\d++\](?:\ \([^)\n]*+\))?|kernel|sudo|su|systemd):\ +
       | \ (?:stdout|stderr)\ [FP]\ )                                                      # syslog; a container
   | {SECOND_HEADER_LINE}
   | \ ++\d++\ (?:[\w.-]++:\d++\]|\ *+\d++\ [VDIWEF])\                                     # glog, logcat
@@ -53,7 +53,8 @@ _find_message_pair = re.compile(
 ).match
 
 _find_host_and_program = re.compile(
-    rf" (?!{LEVEL}|[A-Z][a-z]+ )([\w.:/@-]++) +([^\s:]++)(?: [^\s:\d]*+\d[^\s:]*+)?: +"
+    rf" (?!{LEVEL}|[A-Z][a-z]+ )([\w.:/@#-]++) +([^\s:]++)"
+    r"(?: [^\s:\d]*+\d[^\s:]*+|(?: [A-Z][a-z]++){2,3}\[\d++\])?: +"  # a version, or a name of several words
 ).match
 _is_syslog_stamp = re.compile(r"(?:\D+|\d+[月월]) +\d+ \d+:\d+").fullmatch
 _is_host = re.compile(r"[a-z].*[\d.-].*|localhost|web|www|mail|mx").fullmatch

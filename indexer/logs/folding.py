@@ -41,7 +41,7 @@ _DOT, _DASH, _SLASH, _APOSTROPHE = b".-/'"
 _SLOT, _FREE, _FIXED, _END = range(4)
 """A word's role. An empty last word carries the punctuation that ends a message."""
 _JOINABLE, _PAIR_VALUE, _HOST = 1, 2, 4
-"""A word's traits: only separators precede it; it follows `name=`; it looks like a host, by a dot or a port."""
+"""A word's traits: only separators precede it; it follows an equals sign; it looks like a host, by a dot or a port."""
 _SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
 _HALF, _NO_WORD = np.uint64(32), np.uint64(0)
 _SALT = np.uint64(int.from_bytes(os.urandom(8)))

@@ -38,6 +38,7 @@ _BY_CONTEXT = re.compile(
       | (?:[a-z-]++\.)++{_TOP_DOMAIN}(?![\w(]) | (?:[a-z-]++\.){{2,}}+(?!id)[a-z]{{2}}(?![\w(])
       | (?:[a-f]{{8,}}+|[A-F]{{8,}}+)(?!\w)
       | (?<!:){_GROUP}(?:::?{_GROUP}){{2,}}+(?!\w)                           # IPv6 and hardware addresses
+      | \[(?:::)?{_VALUE}\]:{_VALUE}                                          # IPv6 with a port
       | (?:(?:{WEEKDAY}|{MONTH}),?\s++){{1,2}}{_VALUE}
     )
     | {_VALUE}\s*+{_UNIT}(?![\w=])

@@ -256,6 +256,20 @@ def test_pairs_with_only_a_time_and_a_level_stay_whole():
     assert texts_of(['{"ts":<*>,"level":"info"}', "level=warn"]) == ['{"ts":<*>,"level":"info"}', "level=warn"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Jan  2 15:04:05 web shop[77]: lost 10.0.0.1:80",
+        "Jan  2 15:04:05 web shop[77]: lost [::1]:80",
+        "Jan  2 15:04:05 web shop[77]: lost [2001:db8::7]:80",
+        "Jan  2 15:04:05 web Corner Shop Helper[77]: lost 10.0.0.1:80",
+        "Jan  2 15:04:05 #4# shop[77]: lost 10.0.0.1:80",
+    ],
+)
+def test_odd_hosts_and_programs_do_not_split_an_event(line):
+    assert our_templates([line]) == ["lost <*>"]
+
+
 @needs_data
 @pytest.mark.parametrize("column", ["messages", "lines"])
 def test_accuracy_on_labelled_logs(column):
