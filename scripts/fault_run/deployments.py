@@ -126,3 +126,4 @@ class Replicated:
         with self.load.unsettled():
             self._watched.fail_over(how)
         self.load.await_progress()
+        self.load.await_answers()

@@ -77,6 +77,16 @@ class Load:
 
         wait_for(all_have_moved, "the producers")
 
+    def await_answers(self) -> None:
+        """Until each query has been answered a few more times."""
+        wanted = len(self._record.answers) + 3 * len(oracle.QUERIES)
+
+        def has_enough() -> bool:
+            self.revive_workers()
+            return len(self._record.answers) >= wanted
+
+        wait_for(has_enough, "answers")
+
     def revive_workers(self) -> None:
         for name in self._workers:
             if self._processes[name].poll() is not None:
