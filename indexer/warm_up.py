@@ -9,7 +9,6 @@ from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.gaps.tracked import Tracked
 from indexer.ingest.symbols import encode
-from indexer.logs.templates import templates_of
 from indexer.model.kinds import KINDS
 from indexer.model.queries import Gap
 from indexer.phrases.live_view import LiveView
@@ -34,8 +33,10 @@ def warm_up() -> None:
         words.add([text] * 3, keys=[None, "chunked", "chunked"])
         words.phrases(2, contains="be", examples=1)
     words.phrases(2, last=4)
-    Index("log").add(["took 300ms"], times=[0])
-    templates_of(["took <*>"])
+    log = Index("log")
+    log.add(["took 300ms", "took 41ms"], times=[0, 1])
+    log.values(log.templates(grep="took")[0].id)
+    log.phrases(2)
     Tracked(Gap(0, 0)).keep(np.ones(1, np.bool_))
 
     corpus, view = Corpus(), LiveView()

@@ -15,6 +15,7 @@ from indexer.corpus.corpus import Corpus
 from indexer.corpus.originals import Originals
 from indexer.corpus.vocabulary import Vocabulary
 from indexer.engine.engine import Engine
+from indexer.engine.log import Log, LogViews
 from indexer.engine.scope import Scope
 from indexer.store.connection import StoreError
 from workers.held import HeldStream, HeldStreams
@@ -130,7 +131,9 @@ def _copied(value: Any) -> Any:
         return Column.of(value.values.copy())
     if isinstance(value, Scope):
         return Scope(_copied(value.corpus), tracking=True)
-    if not isinstance(value, HeldStream | Engine | Corpus | Originals | Vocabulary):
+    if isinstance(value, LogViews):
+        return LogViews(tracking=True)
+    if not isinstance(value, HeldStream | Engine | Log | Corpus | Originals | Vocabulary):
         return value
     twin = copy.copy(value)
     for name, part in list(vars(value).items()):

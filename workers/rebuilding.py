@@ -1,5 +1,6 @@
 """Making a segment again from its original text. No item is lost or moved, whatever the rules make of it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from indexer.base.run import Run
@@ -44,7 +45,7 @@ def _built_without(failures: Failures, old: Segment, kind: Kind, page: PlacedPag
     return Segment.build(kind, batch, old.arrivals[page.first : page.stop], page.stored)
 
 
-def _failures(kind: Kind, contents: list[Content], first: int) -> Failures:
+def _failures(kind: Kind, contents: Sequence[Content], first: int) -> Failures:
     """Found by halving, since they are expected to be few."""
     try:
         encode(kind, contents)

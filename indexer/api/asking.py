@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from indexer.api.interface import latest_time
 from indexer.base.errors import ServiceError
 from indexer.base.run import Run
 from indexer.model.queries import Query
@@ -24,7 +25,7 @@ _MOST_DEATHS = 5
 def ask(stream: StoredStream, query: Query, timeout: float, run: Run) -> Answer[Any]:
     store = stream.store
     if query.since is not None or query.until is not None:
-        query = query.at(store.retrying(store.now))
+        query = query.at(store.retrying(store.now), lambda: latest_time(lambda size: ask(stream, size, timeout, run)))
     if (cached := store.retrying(lambda: cached_answer(stream, query))) is not None:
         return cached
     asking, deadline = _Asking(stream, query), time.monotonic() + timeout

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from indexer.api.interface import Indexed
+from indexer.api.interface import Indexed, latest_time
 from indexer.base import limits
 from indexer.base.run import Run
 from indexer.engine.engine import Engine
-from indexer.ingest.symbols import encode
+from indexer.ingest.symbols import indexed_symbols
 from indexer.model.items import Batch
 from indexer.model.kinds import kind_named
 from indexer.model.queries import Query
@@ -44,16 +44,16 @@ class Index(Indexed):
 
     def __len__(self) -> int:
         """The number of items."""
-        return self._engine.corpus.item_count
+        return self._engine.item_count
 
     def add_batch(self, batch: Batch, *, batch_id: str | None = None) -> bool:
         share = int(batch.sizes.sum()) // limits.cores() + 1
         parts = list(batch.cut(min(max(share, _SMALLEST_PART), _LARGEST_PART)))
-        encodings = Run().map(lambda part: encode(self.kind, part.contents), parts, brief=len(parts) <= 1)
+        encodings = Run().map(partial(indexed_symbols, self.kind), parts, brief=len(parts) <= 1)
         with self._lock:
             if batch_id in self._batch_ids:
                 return False
-            self._engine.corpus.check_room(sum(len(encoded.ids) for encoded in encodings))
+            self._engine.whole.corpus.check_room(sum(len(encoded.ids) for encoded in encodings))
             now = time.time()
             for part, encoded in zip(parts, encodings, strict=True):
                 page = partial(part.part, 0, len(part))
@@ -64,4 +64,6 @@ class Index(Indexed):
 
     def ask(self, query: Query, run: Run | None = None) -> Answer[Any]:
         with self._lock:
-            return self._engine.answer(query.at(time.time()), run or Run())
+            return self._engine.answer(
+                query.at(time.time(), lambda: latest_time(partial(self._engine.answer, run=Run()))), run or Run()
+            )

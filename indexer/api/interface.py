@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack, cast
 
@@ -14,14 +14,14 @@ from indexer.ingest.notes import Notes
 from indexer.model.checks import Number
 from indexer.model.items import Batch, Item, Label
 from indexer.model.kinds import Kind
-from indexer.model.queries import Count, Find, Patterns, Phrases, Query, Top
-from indexer.model.results import Answer, Counted, Found, Result
+from indexer.model.queries import Count, Find, Patterns, Phrases, Query, Size, Templates, Top, Values
+from indexer.model.results import Answer, Counted, Found, Plot, Result, TemplateTable, ValueTable
 
 log = logging.getLogger(__name__)
 
 
-class Window(TypedDict, total=False):
-    """Restricts a query to the items of a time, which may be a duration back from now, such as "15m"."""
+class Selection(TypedDict, total=False):
+    """The items that a query is about. A time may be a duration back from now, such as "15m", or a time of day."""
 
     since: Moment | timedelta | None
     """Inclusive."""
@@ -29,6 +29,16 @@ class Window(TypedDict, total=False):
     """Exclusive."""
     last: int | None
     """Only the latest so many items."""
+    where: str | list[str] | None
+    """Conditions on fields, such as "status>=500", which must all hold."""
+    level: str | None
+    """Only a log's entries of this level or above."""
+    grep: str | None
+    """Only items whose original text holds this text."""
+
+
+def latest_time(ask: Callable[[Query], Answer[Any]]) -> float | None:
+    return cast(Plot, ask(Size())).latest
 
 
 class Indexed(ABC):
@@ -68,6 +78,21 @@ class Indexed(ABC):
         """Add a chunk to the end of the record with this key."""
         self.add([item], keys=[key], times=[time], ids=[id])
 
+    def templates(self, *, limit: int | None = None, **selection: Unpack[Selection]) -> TemplateTable:
+        """What is in a log, the commonest first. Each entry lies in exactly one template."""
+        return cast(TemplateTable, self._ask(Templates, locals()))
+
+    def values(
+        self,
+        template: str | None = None,
+        *,
+        of: str | None = None,
+        limit: int | None = None,
+        **selection: Unpack[Selection],
+    ) -> ValueTable:
+        """The values behind a template's slots, or `of` a field, with `limit` for each. With neither, the fields."""
+        return cast(ValueTable, self._ask(Values, locals()))
+
     def phrases(
         self,
         min_docs: int | str,
@@ -79,7 +104,7 @@ class Indexed(ABC):
         contains: Item | None = None,
         limit: int | None = None,
         examples: int = 0,
-        **window: Unpack[Window],
+        **selection: Unpack[Selection],
     ) -> Result:
         """The maximal, or `closed`, phrases that at least `min_docs` records (or a share, as "1%") contain."""
         return cast(Result, self._ask(Phrases, locals()))
@@ -94,7 +119,7 @@ class Indexed(ABC):
         order: str | None = None,
         limit: int | None = None,
         examples: int = 0,
-        **window: Unpack[Window],
+        **selection: Unpack[Selection],
     ) -> Result:
         """The frequent gap patterns of up to `max_length` symbols, longest first."""
         return cast(Result, self._ask(Patterns, locals()))
@@ -109,7 +134,7 @@ class Indexed(ABC):
         beam: Number | None = None,
         limit: int | None = None,
         examples: int = 0,
-        **window: Unpack[Window],
+        **selection: Unpack[Selection],
     ) -> Result:
         """The `k` gap patterns of highest support for each length. Exact, unless a `beam` is given."""
         return cast(Result, self._ask(Top, locals()))
@@ -121,13 +146,20 @@ class Indexed(ABC):
         *,
         nettree: bool = False,
         examples: int = 0,
-        **window: Unpack[Window],
+        **selection: Unpack[Selection],
     ) -> Counted:
         """One gap pattern's support and, with `nettree`, its end positions and their path counts."""
         return cast(Counted, self._ask(Count, locals()))
 
-    def find(self, phrase: Item, *, limit: int | None = None, **window: Unpack[Window]) -> Found:
-        """The records that contain a phrase, each with its first occurrence in context."""
+    def find(
+        self,
+        phrase: Item | None = None,
+        *,
+        template: str | None = None,
+        limit: int | None = None,
+        **selection: Unpack[Selection],
+    ) -> Found:
+        """The records that contain a phrase, or an entry of a template, each with its first occurrence in context."""
         return cast(Found, self._ask(Find, locals()))
 
     def watch(self, query: str | Query, *, interval: float = DEFAULT_INTERVAL, **parameters: Any) -> Iterator[Change]:
@@ -140,5 +172,5 @@ class Indexed(ABC):
 
     def _ask(self, query: type[Query], arguments: dict[str, Any]) -> Answer[Any]:
         """Ask with a method's own arguments, whose names are the query's fields."""
-        named = {name: value for name, value in arguments.items() if name not in ("self", "window")}
-        return self.ask(query(**named, **arguments["window"]))
+        named = {name: value for name, value in arguments.items() if name not in ("self", "selection")}
+        return self.ask(query(**named, **arguments["selection"]))

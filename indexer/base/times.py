@@ -12,6 +12,7 @@ Moment = float | str | date
 """Seconds since 1970, a written date or a datetime. Without a zone it is local time."""
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w)")
+_TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?:Z|[-+][01]\d:[0-5]\d)?")
 _SECONDS = re.compile(r"\d{9,}(\.\d*)?")
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _FIRST_SECOND, _LAST_SECOND = -62_135_000_000, 253_402_000_000  # just within the years 1 and 9999
@@ -67,8 +68,15 @@ def timestamp(moment: Moment, order: str | None = None, today: date | None = Non
     )
 
 
-def resolve(bound: Moment | timedelta, now: float) -> float:
-    """The timestamp of a window's bound, where a duration counts back from `now`."""
+def is_time_of_day(bound: object) -> bool:
+    return isinstance(bound, str) and bool(_TIME_OF_DAY.fullmatch(bound.strip()))
+
+
+def resolve(bound: Moment | timedelta, now: float, end: float = 0) -> float:
+    """The timestamp of a window's bound. A duration counts back from `now`; a time of day is the latest up to `end`."""
+    if is_time_of_day(bound):
+        days = (date.fromtimestamp(end) + timedelta(shift) for shift in (1, 0, -1, -2))
+        return next(moment for day in days if (moment := timestamp(f"{day} {bound}")) <= end)
     if isinstance(bound, timedelta):
         return max(0.0, now - bound.total_seconds())
     ago = duration(bound) if isinstance(bound, str) else None

@@ -134,7 +134,7 @@ def _counted_headers(counted: Counted) -> list[str]:
 
 
 def _found_table(found: Found) -> Iterator[str]:
-    names = list(dict.fromkeys(name for match in found for name in match.fields))
+    names = list(dict.fromkeys(name for match in found for name in match.fields if name != "source"))
     rows = []
     for match in found:
         time = f"{match.time:%Y-%m-%d %H:%M:%S}" if match.time else ""

@@ -1,5 +1,6 @@
 """Turning items into symbol ids, with no knowledge of the stream that they will join."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ class Encoded(NamedTuple):
     """Symbols in each item."""
 
 
-def encode_texts(kind: Kind, contents: list[Content]) -> Encoded:
+def encode_texts(kind: Kind, contents: Sequence[Content]) -> Encoded:
     vocabulary = Vocabulary(kind.unknown)
     texts = [content for content in contents if isinstance(content, str)]
     scanned = scanner.scan(kind, texts)

@@ -1,9 +1,6 @@
 """Showing occurrences in the text that they came from."""
 
-import operator
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import cast
 
 import numpy as np
 
@@ -11,29 +8,21 @@ from indexer.base.arrays import Array
 from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.layout import Layout, lay_out
-from indexer.corpus.originals import Originals
+from indexer.engine.matches import Matches, found
 from indexer.engine.scope import Scope
 from indexer.gaps.nettree import first_occurrences
 from indexer.ingest.symbols import spelt_out
-from indexer.model.items import UNDATED, Batch, shown_key
 from indexer.model.kinds import Kind
 from indexer.model.queries import Gap
 from indexer.model.results import Found, PlainMatch, Result
 from indexer.phrases.find import candidate_records, occurrences
 
-_CONTEXT = 60
-"""Characters shown on each side of a match."""
-
-_LOG_CONTEXT = 20_000
-"""The same for logs, where a match is shown in its own entries, and in no others."""
-
 
 class Evidence:
     """For one query. Records and positions are numbered as in the whole `stream`, whatever the scope."""
 
-    def __init__(self, kind: Kind, stream: Corpus, originals: Originals, scope: Scope) -> None:
-        self._kind, self._stream, self._originals, self._scope = kind, stream, originals, scope
-        self._opened = lru_cache(64)(operator.call)
+    def __init__(self, kind: Kind, stream: Corpus, times: Array, scope: Scope, matches: Matches) -> None:
+        self._kind, self._stream, self._item_times, self._scope, self._matches = kind, stream, times, scope, matches
         self._split_items: dict[int, tuple[str, Array]] = {}
         self._heads: dict[int, Layout] = {}
 
@@ -46,9 +35,7 @@ class Evidence:
         for start in firsts[:limit]:
             run.tick()
             matches.append(self._phrase_match(layout, start, len(phrase)))
-        times = times[times != UNDATED]
-        seen = [float(times.min()), float(times.max())] if len(times) else None
-        return Found(total=len(firsts), matches=matches, occurrences=len(starts), seen=seen)
+        return found(matches, len(firsts), len(starts), times)
 
     def examples(self, result: Result, gap: Gap | None, count: int, run: Run) -> list[list[PlainMatch]]:
         """For each row, its first `count` occurrences: of a phrase, or of a pattern with this gap."""
@@ -57,10 +44,10 @@ class Evidence:
             run.progress = f"finding examples: row {row + 1:,} of {len(result):,}"
             run.tick()
             symbols = ids[result.bounds[row] : result.bounds[row + 1]]
-            found = (
+            some = (
                 self._of_phrase(symbols, count, len(result)) if gap is None else self._of_pattern(symbols, gap, count)
             )
-            examples.append(found)
+            examples.append(some)
         return examples
 
     def _of_phrase(self, phrase: Array, count: int, rows: int) -> list[PlainMatch]:
@@ -77,13 +64,13 @@ class Evidence:
         corpus = self._scope.corpus
         for size in _growing(4096, corpus.size):
             layout = self._heads[size] = self._heads.get(size) or lay_out(corpus, 0, size)
-            found = first_occurrences(layout, pattern, gap, count)
-            if len(found) == count:
+            some = first_occurrences(layout, pattern, gap, count)
+            if len(some) == count:
                 break
-        return [self._match(layout, positions, contiguous=False) for positions in found]
+        return [self._match(layout, positions, contiguous=False) for positions in some]
 
     def _times(self, layout: Layout, positions: Array) -> Array:
-        times: Array = self._originals.times.values[self._scope.stream_items(layout.locate(positions)[0])]
+        times: Array = self._item_times[self._scope.stream_items(layout.locate(positions)[0])]
         return times
 
     def _phrase_match(self, layout: Layout, start: int, length: int) -> PlainMatch:
@@ -91,9 +78,7 @@ class Evidence:
 
     def _match(self, layout: Layout, positions: Array, *, contiguous: bool) -> PlainMatch:
         """The occurrence at these positions, with context from its neighbours in the record."""
-        reach, context, separator = (
-            (0, _LOG_CONTEXT, "\n") if self._kind.is_log else (1, _CONTEXT, self._kind.separator)
-        )
+        reach, separator = (0, "\n") if self._kind.is_log else (1, self._kind.separator)
         piece = layout.piece_at(positions[0])
         around = max(layout.starts[piece], positions[0] - reach), min(layout.ends[piece] - 1, positions[-1] + reach)
         first, last = layout.item_starts.searchsorted(around, side="right") - 1
@@ -106,40 +91,19 @@ class Evidence:
         spans = np.concatenate(parts)
         if contiguous:
             spans = np.array([[spans[0, 0], spans[-1, 1]]])
-        start, stop = _with_context(text, spans[0, 0], spans[-1, 1], context)
 
         items, places = layout.locate(positions[:1])
         item = int(self._scope.stream_items(items)[0])
-        page, index = self._page(item)
         record, position = self._stream.records.values[item], self._stream.offsets.values[item] + places[0]
-        time = float(self._times(layout, positions[-1:])[0])
-        key, label = shown_key(page.keys[index]), page.ids[index]
-        fields = {name: column[index] for name, column in page.fields.items() if column[index] is not None}
-        shown = int(position + page.starts[index]), text[start:stop], (spans - start).tolist()
-        return [int(record), key, label, time, *shown, page.sources[index], int(page.rows[index]) or None, fields]
-
-    def _page(self, item: int) -> tuple[Batch, int]:
-        page, index = self._originals.page_of(item)
-        return cast(Batch, self._opened(page)), index
+        return self._matches.match(item, record, position, self._times(layout, positions[-1:])[0], text, spans)
 
     def _split(self, item: int) -> tuple[str, Array]:
         """Long chunks are split once, since many matches may lie in one."""
         if item not in self._split_items:
             if len(self._split_items) == 16:
                 self._split_items.clear()
-            page, index = self._page(item)
-            self._split_items[item] = spelt_out(self._kind, page.contents[index])
+            self._split_items[item] = spelt_out(self._kind, self._matches.content(item))
         return self._split_items[item]
-
-
-def _with_context(text: str, start: int, stop: int, context: int) -> tuple[int, int]:
-    """The range with up to `context` more characters on each side, in whole words where there are spaces."""
-    first, last = max(0, start - context), stop + context
-    if first and (space := text.find(" ", first - 1, start)) >= 0:
-        first = space + 1
-    if last < len(text) and (space := text.rfind(" ", stop, last + 1)) >= 0:
-        last = space
-    return first, last
 
 
 def _growing(first: int, whole: int) -> Iterator[int]:

@@ -22,9 +22,8 @@ _SHORTEST_BIN_SECONDS = 0.001
 _STRAY_SHARE = 0.001
 
 
-def by_threshold(query: Phrases, scope: Scope, mine: Callable[[Phrases], Result], run: Run) -> Plot:
+def by_threshold(query: Phrases, records: int, mine: Callable[[Phrases], Result], run: Run) -> Plot:
     """At thresholds that rise geometrically from 2, up to the first past which there is no phrase."""
-    records = scope.corpus.record_count
     if not records:
         return Plot(total=0)
     asked = query.threshold(records)
@@ -53,19 +52,25 @@ def timeline(query: Timeline, pattern: Array, scope: Scope, stream: Corpus, time
     items, places, paths = _ends(scope, pattern, query.gap)
     items, shown = scope.stream_items(items), scope.stream_items(np.arange(scope.corpus.item_count))
     if query.over == "time":
-        is_dated, shown = times[items] != UNDATED, shown[times[shown] != UNDATED]
-        if not len(shown):
-            return Plot(total=0)
-        values, paths = times[items[is_dated]], paths[is_dated]
-        low, span = _time_axis(times[shown], values)
-        bins = min(query.bins, int(span / _SHORTEST_BIN_SECONDS) + 1)
-        step = max(span / bins, _SHORTEST_BIN_SECONDS)
-    else:
-        bounds = stream.bounds.values
-        values, low = bounds[items] + places, int(bounds[shown[0]])
-        size = int(bounds[shown[-1] + 1]) - low
-        step = -(-size // query.bins)
-        bins = -(-size // step)
+        return over_time(times[items], paths, times[shown], query.bins)
+    bounds = stream.bounds.values
+    low = int(bounds[shown[0]])
+    size = int(bounds[shown[-1] + 1]) - low
+    step = -(-size // query.bins)
+    return _binned(bounds[items] + places, paths, low, step, -(-size // step))
+
+
+def over_time(times: Array, paths: Array, shown: Array, bins: int) -> Plot:
+    """`paths` occurrences at each of `times`, on an axis over the times that are `shown`."""
+    is_dated, shown = times != UNDATED, shown[shown != UNDATED]
+    if not len(shown):
+        return Plot(total=0)
+    low, span = _time_axis(shown, times[is_dated])
+    bins = min(bins, int(span / _SHORTEST_BIN_SECONDS) + 1)
+    return _binned(times[is_dated], paths[is_dated], low, max(span / bins, _SHORTEST_BIN_SECONDS), bins)
+
+
+def _binned(values: Array, paths: Array, low: float, step: float, bins: int) -> Plot:
     paths = widened(paths, 1)
     counts = np.zeros(bins, paths.dtype)
     np.add.at(counts, np.minimum((values - low) // step, bins - 1).astype(np.int64), paths)

@@ -1,13 +1,9 @@
 """The part of a stream that a query sees, with the miners over it."""
 
-import numpy as np
-
 from indexer.base.arrays import Array
 from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.gaps.miner import GapMiner
-from indexer.model.items import UNDATED
-from indexer.model.queries import Query
 from indexer.phrases.miner import PhraseMiner
 
 
@@ -30,18 +26,5 @@ class Scope:
         rest.gaps.take_over(self.gaps, items, run)
         return rest
 
-    def window(self, query: Query, times: Array) -> "Scope":
-        """The query's window of this stream, given each item's time. Among equal times, later arrivals are later."""
-        if not query.windowed:
-            return self
-        inside = np.ones(len(times), np.bool_)
-        if query.since is not None:
-            inside &= times >= query.since
-        if query.until is not None:
-            inside &= (times < query.until) & (times != UNDATED)
-        items = np.flatnonzero(inside)
-        if query.last is not None and query.last < len(items):
-            if not (times[1:] >= times[:-1]).all():
-                items = items[np.argsort(times[items], kind="stable")]
-            items = np.sort(items[-query.last :])
-        return self if len(items) == len(times) else Scope(self.corpus.window(items), items, tracking=False)
+    def window(self, items: Array) -> "Scope":
+        return Scope(self.corpus.window(items), items, tracking=False)

@@ -1,9 +1,13 @@
 """Telling a log entry's message from its header, and from the envelopes around it."""
 
 import re
+from itertools import accumulate
+from typing import NamedTuple
 
+import numpy as np
 import orjson
 
+from indexer.base.arrays import Array
 from indexer.base.expressions import Expression
 from indexer.logs.stamps import LEVEL, STAMP, find_stamp, uncoloured, with_real_month
 from indexer.model.members import QUOTED, message_in, object_in
@@ -13,9 +17,9 @@ _GAP = r"(?:[\ \t|:,]|-++(?=\s))"
 _NO_LOGGER = "".join(
     f"(?<!{end})" for end in ("Exception", "Error", "yaml", "yml", "toml", "txt", "csv", r"\.json", r"\.xml", r"\.conf")
 )
-_LOGGER = rf"(?!\w++/\w++:?\s)[A-Za-z_][\w$]*+(?:(?:\.|::|/)[A-Za-z_][\w$]*+)++{_NO_LOGGER}"
+LOGGER = rf"(?!\w++/\w++:?\s)[A-Za-z_][\w$]*+(?:(?:\.|::|/)[A-Za-z_][\w$]*+)++{_NO_LOGGER}"
 """A qualified name. A plain word in its place may as well open the message, so it is kept."""
-_LEVEL_AND_LOGGER = rf"{LEVEL}:(?:(?:root|{_LOGGER}):|[A-Za-z_][\w-]*+:(?!\s|//))"
+_LEVEL_AND_LOGGER = rf"{LEVEL}:(?:(?:root|{LOGGER}):|[A-Za-z_][\w-]*+:(?!\s|//))"
 _FIELD = rf"""(?:
     {_BRACKETS} | [^\s\d]*+\d\S*+
   | (?<=[-|]\ )[\w.-]++(?=\ ++[-|]\ ) | [\w.-]++(?=\ ++[-|]\ \w++\ ++[-|]\ )              # a name among separators
@@ -40,7 +44,7 @@ _HEADER = rf"""{STAMP} (?P<after>(?(bracket)[^\[\]\n]{{0,80}}+\](?=.*?\S)|(?!)) 
         (?: (?:{LEVEL}|LOG(?=:))(?![\w=]) | \[\ *+(?:\w*+:)?(?i:{LEVEL})\ *+\] | (?i:{LEVEL})(?=:|\t|\ \ |\ [-|]\ ) )
         (?:\ \d++\ ---|\ \d++\#\d++:(?:\ \*\d++)?)?                                       # Spring, nginx
         (?:{_GAP}*+{_BRACKETS})*+
-        (?: {_GAP}*+ (?:{_LOGGER}(?::[\w<>]++){{0,2}}(?=:\s|\t|\ ++[-:|\[]) | [\w$]++:\d++(?=\ ++-\ ))
+        (?: {_GAP}*+ (?:{LOGGER}(?::[\w<>]++){{0,2}}(?=:\s|\t|\ ++[-:|\[]) | [\w$]++:\d++(?=\ ++-\ ))
             (?P<closed>\ *+[-:]\ )? )?
     )?+
     (?(closed)|(?:{_GAP}*+{_BRACKETS}(?=[\s:\[]))*+) {_GAP}*+
@@ -67,10 +71,23 @@ find_container_header = re.compile(r"(\d{4}-\d\d-\d\dT\S++ (stdout|stderr) )([FP
 """As CRI-O and containerd write it. P marks a part of a line that goes on."""
 
 _JSON_STRING = re.compile(QUOTED)
-_JSON_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.|.", re.DOTALL)
+_JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.", re.DOTALL)
 _MOST_LAYERS = 5
 
 _Span = tuple[int, int]
+
+
+class Layer(NamedTuple):
+    """A header or an envelope, with what it encloses."""
+
+    text: str
+    inner: str
+    spans: list[_Span] | None
+    """Of the inner text. None if it is a string within JSON."""
+    header: re.Match[str] | None = None
+    carries: bool = False
+    """The inner text is another program's line, and may have a header of its own."""
+    is_pairs: bool = False
 
 
 def has_header(entry: str) -> bool:
@@ -80,27 +97,40 @@ def has_header(entry: str) -> bool:
     return bool(_find_stampless_header(plain) or _opens_with_pairs(plain))
 
 
-def message_of(entry: str, places: list[int] | None = None, layout: Expression | None = None) -> str:
-    """What is left of an entry without its envelopes and headers.
+def message_of(entry: str, layout: Expression | None = None) -> str:
+    """What is left of an entry without its envelopes and headers."""
+    return layers_of(entry, layout)[1]
 
-    `places` holds an offset for each character of the entry and one for its end, and is narrowed to the message.
-    """
-    entry, goes_on = uncoloured(entry), True
-    for _ in range(_MOST_LAYERS):
+
+def layers_of(entry: str, layout: Expression | None) -> tuple[list[Layer], str]:
+    """The envelopes and headers around an entry's message, the outermost first, and that message."""
+    entry, layers = uncoloured(entry), list[Layer]()
+    while len(layers) < _MOST_LAYERS:
         if entry[:1] == "{" and (message := carried_by(entry)) is not entry:
-            if places is not None:
-                places[:] = [places[offset] for offset in _offsets_of_string(entry, message)]
-            entry, goes_on = uncoloured(message), True
-            continue
-        if not (goes_on or entry[:1] == "[" or entry[:2].isdigit()) or (entry[:1] == "{" and not layout):
+            layer: Layer | None = Layer(entry, message, None, carries=True)
+        elif entry[:1] == "{" and not layout:
             break
-        spans, goes_on = _spans_of_message(entry, layout)
-        if not spans:
+        else:
+            may_have_header = not layers or layers[-1].carries or entry[:1] == "[" or entry[:2].isdigit()
+            layer = _header_of(entry, layout) if may_have_header else None
+        if layer is None:
             break
-        if places is not None:
-            places[:] = [place for start, stop in spans for place in places[start:stop]] + [places[spans[-1][1]]]
-        entry = "".join(entry[start:stop] for start, stop in spans)
-    return entry
+        layers.append(layer)
+        entry = uncoloured(layer.inner)
+    return layers, entry
+
+
+def original_offsets(layers: list[Layer], offsets: Array) -> Array:
+    """From offsets in what these layers enclose to those in the entry."""
+    for layer in reversed(layers):
+        if layer.spans is None:
+            cuts, targets = _escapes_in(layer.text, layer.inner)
+        else:
+            cuts = [0, *accumulate(stop - start for start, stop in layer.spans[:-1])]
+            targets = [start for start, _ in layer.spans]
+        shifts = np.subtract(targets, cuts)
+        offsets = offsets + (shifts[np.searchsorted(cuts, offsets, "right") - 1] if len(cuts) > 1 else shifts[0])
+    return offsets
 
 
 def carried_by(entry: str) -> str:
@@ -121,29 +151,33 @@ def pair_in(entry: str, name: str) -> str | None:
     return pair[pair.lastindex or 0] if pair else None
 
 
-def _spans_of_message(entry: str, layout: Expression | None) -> tuple[list[_Span], bool]:
-    """None if the entry has no header, or nothing else; and whether it carries another program's line."""
-    end = len(entry)
+def _header_of(entry: str, layout: Expression | None) -> Layer | None:
+    """None if the entry has no header, or nothing else."""
+    end, header = len(entry), None
+
+    def around(*spans: _Span, carries: bool = False, is_pairs: bool = False) -> Layer:
+        return Layer(entry, "".join([entry[start:stop] for start, stop in spans]), [*spans], header, carries, is_pairs)
+
     if container := find_container_header(entry):
-        return [(container.end(), end)], True
+        return around((container.end(), end), carries=True)
     if layout and (laid_out := layout.search(line := entry.partition("\n")[0])):
         has_message = laid_out.groupdict().get("message") is not None
-        return [laid_out.span("message") if has_message else (laid_out.end(), len(line)), (len(line), end)], False
+        return around(laid_out.span("message") if has_message else (laid_out.end(), len(line)), (len(line), end))
     header = with_real_month(_find_header(entry))
     if (header["pairs"] if header else _opens_with_pairs(entry)) and (pair := _find_message_pair(entry)):
-        return [pair.span(pair.lastindex or 0)], False
+        return around(pair.span(pair.lastindex or 0), is_pairs=True)
     if header is None:
-        header = _find_stampless_header(entry)
-        return [(header.end(), end)] if header else [], False
+        stampless = _find_stampless_header(entry)
+        return stampless and around((stampless.end(), end))
     if header["earlier"]:
-        return [], False
+        return None
     start, after_stamp = header.end(), header.end("after")
     if bare := start - after_stamp <= 1 and _bare_syslog_fields(header):
         start = bare.end()
     if start == end:
-        return [(after_stamp, end)] if entry[after_stamp:].strip() else [], False
+        return around((after_stamp, end)) if entry[after_stamp:].strip() else None
     label = [header.span("label")] if header["label"] else []  # it may be an outcome, such as ok
-    return [*label, (start, end)], bool(bare or header["program"] or header["priority"])
+    return around(*label, (start, end), carries=bool(bare or header["program"] or header["priority"]))
 
 
 def _bare_syslog_fields(header: re.Match[str]) -> re.Match[str] | None:
@@ -156,12 +190,15 @@ def _bare_syslog_fields(header: re.Match[str]) -> re.Match[str] | None:
     return fields if minute[10:11] == "T" and looks_the_part and not _ends_a_clause(fields[2]) else None
 
 
-def _offsets_of_string(document: str, text: str) -> list[int]:
-    """Where each character of a string value is written in a JSON document, and where the last one ends."""
+def _escapes_in(document: str, text: str) -> tuple[list[int], list[int]]:
+    """The offsets in a string value at which it starts and each escape ends, and the same in the JSON document."""
     written = next(
         string
         for string in _JSON_STRING.finditer(document)
         if orjson.loads(string[0]) == text and document[string.end() : string.end() + 1] != ":"
     )
-    start, stop = written.start() + 1, written.end() - 1
-    return [character.start() for character in _JSON_CHARACTER.finditer(document, start, stop)] + [stop]
+    cuts, targets = [0], [written.start() + 1]
+    for escape in _JSON_ESCAPE.finditer(document, targets[0], written.end() - 1):
+        cuts.append(cuts[-1] + escape.start() - targets[-1] + 1)
+        targets.append(escape.end())
+    return cuts, targets

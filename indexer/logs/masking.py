@@ -71,11 +71,12 @@ def outlines(messages: Sequence[str], masks: Sequence[str], *, padded: bool = Fa
     return _by_characters(text.replace(MASK, MASKED.ljust(len(MASK), PADDING)), padded).split("\0")[: len(messages)]
 
 
-def completed(outline: str) -> str:
-    """The outline, at the same length, with all its values masked. Values in a row become one."""
+def completed(outline: str, *, joined: bool = True) -> str:
+    """The outline, at the same length, with all its values masked. If `joined`, values in a row become one."""
     for _ in range(_MOST_PASSES):
         before = outline
-        outline = _RUN.sub(_mask, _BY_CONTEXT.sub(_mask, _NAMED.sub(_mask_name, outline)))
+        outline = _BY_CONTEXT.sub(_mask, _NAMED.sub(_mask_name, outline))
+        outline = _RUN.sub(_mask, outline) if joined else outline
         if outline == before:
             break
         if "/" in outline or "\\" in outline:  # what is left of a token may now be a path

@@ -9,7 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 from indexer.base import times
 from indexer.base.errors import InputError, LimitError
+from indexer.model.conditions import Condition
 from indexer.model.kinds import KINDS
+from indexer.model.levels import LEVEL_NAMES, severity
 
 Number = float | str | Fraction | Decimal
 JsonType = Literal["string", "integer", "number", "boolean"]
@@ -23,6 +25,8 @@ class Values(NamedTuple):
     choices: tuple[str, ...] = ()
     from_text: Callable[[str], Any] = str
     """Reads what a person typed, where that means something else than the same string does in Python."""
+    repeats: bool = False
+    """It may be given several times, and is then a list."""
 
 
 def whole_number(name: str, value: object, least: int = 1, most: int = _LARGEST_WHOLE) -> int:
@@ -85,7 +89,8 @@ def _count_or_percentage(name: str, value: object) -> int | str:
 
 def _moment(name: str, value: Any) -> Any:
     """It stays as it was given, since a duration counts back from the time of each answer."""
-    times.resolve(value, 0)
+    if not times.is_time_of_day(value):
+        times.resolve(value, 0)
     return value
 
 
@@ -93,6 +98,26 @@ def _symbols(name: str, value: Any) -> Any:
     from indexer.model.items import checked_content  # `indexer --help` reads the declarations, and loads no NumPy
 
     return checked_content(KINDS["events"], value)
+
+
+def _text(name: str, value: Any) -> str:
+    from indexer.model.items import checked_text
+
+    if not isinstance(value, str) or not value:
+        raise InputError(f"{name} is {value!r}. Give some text.")
+    return checked_text(value)
+
+
+def _conditions(name: str, value: Any) -> list[str] | None:
+    texts = list(value) if isinstance(value, list | tuple) else [value]
+    for text in texts:
+        Condition.read(_text(name, text))
+    return texts or None
+
+
+def _level(name: str, value: Any) -> str:
+    Condition("level", ">=", str(value).replace(",", " ")).check_level()
+    return str(LEVEL_NAMES[severity(value)])
 
 
 def _typed_symbols(text: str) -> Any:
@@ -108,5 +133,8 @@ def _typed_symbols(text: str) -> Any:
 SWITCH = Values(_switch, "boolean")
 SHARE = Values(partial(exact_number, least=0, most=1))
 COUNT_OR_PERCENTAGE = Values(_count_or_percentage)
+TEXT = Values(_text)
+CONDITIONS = Values(_conditions, repeats=True)
+LEVEL = Values(_level)
 MOMENT = Values(_moment)
 SYMBOLS = Values(_symbols, from_text=_typed_symbols)

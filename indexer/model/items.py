@@ -15,6 +15,7 @@ from indexer.base import limits
 from indexer.base.arrays import Array, even_cuts
 from indexer.base.errors import InputError, LimitError, quoted
 from indexer.model.kinds import Kind
+from indexer.model.texts import Texts
 
 Item = str | Sequence[str | int]
 """A piece of text, or ready-made symbols."""
@@ -50,7 +51,8 @@ def size_of(content: Content) -> int:
 class Batch:
     """Checked items, in columns."""
 
-    contents: list[Content]
+    contents: Sequence[Content]
+    """A list, or Texts."""
     keys: list[str | None]
     ids: list[Label | None]
     times: Array
@@ -69,6 +71,8 @@ class Batch:
     @cached_property
     def sizes(self) -> Array:
         """Each item's characters, and something for what it costs to be an item."""
+        if isinstance(self.contents, Texts):
+            return np.asarray(self.contents.stops - self.contents.starts + 16)
         size = len if set(map(type, self.contents)) == {str} else size_of
         return np.fromiter(map(size, self.contents), np.int64, len(self)) + 16
 
@@ -78,10 +82,12 @@ class Batch:
             yield self.part(start, stop)
 
     def part(self, start: int, stop: int) -> "Batch":
-        return self._mapped(lambda column: column[start:stop])
+        return self if stop - start == len(self) else self._mapped(lambda column: column[start:stop])
 
     def take(self, items: Sequence[int]) -> "Batch":
-        return self._mapped(lambda column: [column[i] for i in items] if type(column) is list else column[list(items)])
+        return self._mapped(
+            lambda column: [column[i] for i in items] if type(column) is list else column[np.array(items, int)]
+        )
 
     def _mapped(self, change: Callable[[Any], Any]) -> "Batch":
         fields = {name: change(column) for name, column in self.fields.items()}
@@ -92,11 +98,13 @@ class Batch:
         """Checked contents, with nothing in the columns that are not given."""
         blank: dict[str, Any] = {name: [None] * len(contents) for name in _LISTS}
         blank |= {name: np.full(len(contents), nothing) for name, nothing in _ARRAYS.items()}
-        blank |= {"contents": list(contents), "fields": {}}
+        blank |= {"contents": contents if isinstance(contents, Texts) else list(contents), "fields": {}}
         return cls(**blank | columns)
 
     @classmethod
     def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+        if len(batches) == 1:
+            return batches[0]
         columns: dict[str, Any] = {name: _chained(getattr(batch, name) for batch in batches) for name in _LISTS}
         columns |= {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in _ARRAYS}
         names = dict.fromkeys(name for batch in batches for name in batch.fields)

@@ -109,7 +109,7 @@ def _spell_masks(text: str) -> str:
     return text.replace(PADDING, "").replace(MASKED, MASK)
 
 
-def _fold_message(message: str) -> str:
+def spelt_message(message: str) -> str:
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", _spell_masks(message)).split()))
 
 
@@ -130,7 +130,7 @@ KINDS = {
     for kind in (
         Kind("words", _word_role, _fold_word, rules=2),
         Kind("log", _log_role, lambda word: _spell_masks(_fold_word(word)), is_log=True, rules=2),
-        Kind("log-events", _token_role, _fold_message, is_log=True, whole_messages=True, rules=2),
+        Kind("log-events", _token_role, spelt_message, is_log=True, whole_messages=True, rules=2),
         Kind("events", _token_role, str),
         replace(_sequence_kind("dna", "ACGTU", "NRYSWKMBDHVX"), rules=2),
         _sequence_kind("protein", string.ascii_uppercase.replace("X", ""), "X*"),

@@ -1,6 +1,7 @@
 """The questions that can be asked. Every interface takes its options from here, and its summary from the docstring."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from fractions import Fraction
@@ -8,19 +9,23 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from indexer.base import limits, times
 from indexer.base.errors import InputError
+from indexer.model import checks
 from indexer.model.checks import (
+    CONDITIONS,
     COUNT_OR_PERCENTAGE,
+    LEVEL,
     MOMENT,
     SHARE,
     SWITCH,
     SYMBOLS,
-    Values,
+    TEXT,
     exact_number,
     number,
     one_of,
     whole,
     whole_number,
 )
+from indexer.model.conditions import Condition
 from indexer.model.options import Declared, Option, option
 
 if TYPE_CHECKING:
@@ -55,19 +60,22 @@ def _checked_gap(name: str, value: Any) -> Gap:
     return gap
 
 
-_GAP = Values(_checked_gap)
+_GAP = checks.Values(_checked_gap)
 _GAP_HELP = "The least and the most symbols that lie between each two of the pattern, such as 0,3."
 _PATTERN_LENGTH = whole(1, limits.MAX_PATTERN_LENGTH)
 _PATTERN_LENGTH_HELP = "The longest pattern to look for."
 _PATTERN_HELP = 'Its symbols, as "A T G" or as a JSON array.'
 _MIN_DOCS_HELP = "The least records that must contain a phrase: 15, or 1%."
+_DAY_SECONDS = 86_400
+_TEMPLATE_HELP = "A template's id, or its text or a part of that."
 _ROW_OPTIONS = ("limit", "examples", "sort")
 
 WINDOW = ("since", "until", "last")
+SELECTION = (*WINDOW, "where", "level", "grep")
 
 
 class Query(Declared):
-    """What every query takes: a window and a limit on rows."""
+    """What every query takes: a selection of items, and a limit on rows."""
 
     name: ClassVar[str]
     unused: ClassVar[tuple[str, ...]] = ()
@@ -75,7 +83,8 @@ class Query(Declared):
 
     since: times.Moment | timedelta | None = option(
         MOMENT,
-        "Only items from this time on: a duration back from now such as 15m, 2027-01-02T15:00, or Unix time.",
+        "Only items from this time on: a duration back from now such as 15m, "
+        "2027-01-02T15:00, or 18:05 for the latest such moment in the data.",
         default=None,
         metavar="TIME",
         label="Since",
@@ -86,6 +95,19 @@ class Query(Declared):
     last: int | None = option(
         whole(), "Only the latest so many items.", default=None, metavar="N", label="Latest items"
     )
+    where: list[str] | None = option(
+        CONDITIONS,
+        "Only items whose fields meet this, such as status>=500 or host=a,b. Give it again for more.",
+        default=None,
+        metavar="CONDITION",
+        label="Where",
+    )
+    level: str | None = option(
+        LEVEL, "Only entries of this level or above, such as warn.", default=None, metavar="LEVEL", label="Level"
+    )
+    grep: str | None = option(
+        TEXT, "Only items that hold this text, in this letter case.", default=None, metavar="TEXT", label="Holding"
+    )
     limit: int | None = option(whole(0), "At most so many rows. Default: all.", default=None, metavar="N", label=None)
 
     @classmethod
@@ -94,8 +116,8 @@ class Query(Declared):
         return {name: declared for name, declared in cls.options.items() if name not in cls.unused}
 
     @property
-    def windowed(self) -> bool:
-        return any(bound is not None for bound in (self.since, self.until, self.last))
+    def conditions(self) -> list[Condition]:
+        return [*map(Condition.read, self.where or ()), *([Condition("level", ">=", self.level)] if self.level else ())]
 
     @property
     def slides(self) -> bool:
@@ -105,17 +127,14 @@ class Query(Declared):
             for bound in (self.since, self.until)
         )
 
-    @property
-    def sought(self) -> list["Item"]:
-        """The symbols that it names, for each option that takes some."""
-        values = (getattr(self, name) for name, declared in self.options.items() if declared.values is SYMBOLS)
-        return [value for value in values if value]
-
-    def at(self, now: float) -> Self:
-        """The same query with its window's bounds as timestamps."""
+    def at(self, now: float, latest: Callable[[], float | None]) -> Self:
+        """The same query with its window's bounds as timestamps. `latest` gives the time of the stream's last item."""
         if self.since is None and self.until is None:
             return self
-        since, until = (None if bound is None else times.resolve(bound, now) for bound in (self.since, self.until))
+        end = (latest() if times.is_time_of_day(self.since) or times.is_time_of_day(self.until) else None) or now
+        since = None if self.since is None else times.resolve(self.since, now, end)
+        end = end if since is None else since + _DAY_SECONDS  # a time of day is then the first after `since`
+        until = None if self.until is None else times.resolve(self.until, now, end)
         if since is not None and until is not None and since > until:
             raise InputError("The window ends before it starts. Make `since=` the earlier time and `until=` the later.")
         return replace(self, since=since, until=until)
@@ -131,6 +150,22 @@ class MiningQuery(Query):
     examples: int = option(
         whole(0, 1000), "Show up to so many occurrences of each row in their text.", default=0, metavar="N", label=None
     )
+
+
+class Templates(Query):
+    """What is in a log: its messages, with slots for what varies."""
+
+    name = "templates"
+
+
+class Values(Query):
+    """What stands behind a template's slots, or in a field. With neither named, the fields there are."""
+
+    name = "values"
+
+    template: str | None = option(TEXT, _TEMPLATE_HELP, default=None, metavar="ID|TEXT", label="Template")
+    of: str | None = option(TEXT, "The field whose values to count.", default=None, metavar="FIELD", label="Field")
+    limit: int | None = option(whole(0), "At most so many values of each slot.", default=None, metavar="N", label=None)
 
 
 class Phrases(MiningQuery):
@@ -229,11 +264,23 @@ class Count(MiningQuery):
 
 
 class Find(Query):
-    """The records that contain a phrase, with context."""
+    """The records that contain a phrase, or a template's entries, with context."""
 
     name = "find"
 
-    phrase: "Item" = option(SYMBOLS, "Its text, or its symbols as a JSON array.", metavar="TEXT", label="Phrase")
+    phrase: "Item | None" = option(
+        SYMBOLS,
+        "Its text, or its symbols as a JSON array. A log is searched as it was written, and <*> is any one value.",
+        default=None,
+        metavar="TEXT",
+        label="Phrase",
+    )
+    template: str | None = option(TEXT, _TEMPLATE_HELP, default=None, metavar="ID|TEXT", label="Template")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.phrase is None) == (self.template is None):
+            raise InputError("Give either `phrase=` or `template=`.")
 
 
 class Size(Query):
@@ -282,7 +329,7 @@ def _by_name(*queries: type[Query]) -> dict[str, type[Query]]:
     return {query.name: query for query in queries}
 
 
-COMMANDS = _by_name(Phrases, Patterns, Top, Count, Find)
+COMMANDS = _by_name(Templates, Values, Phrases, Patterns, Top, Count, Find)
 """Each is a command and a Python method."""
 PLOTS = _by_name(Size, PhraseThresholds, PhraseLengths, PatternLengths, Timeline)
 """Their rows are points, which only HTTP offers."""

@@ -66,6 +66,31 @@ class Node(NamedTuple):
     paths: int
 
 
+class TemplateRow(NamedTuple):
+    template: str
+    id: str
+    """A short digest of the template."""
+    support: int
+    share: float
+    level: str | None
+    """The most severe of its entries."""
+    first_seen: datetime | None
+    last_seen: datetime | None
+    trend: tuple[int, ...]
+    """Its entries in equal bins of time."""
+
+
+class ValueRow(NamedTuple):
+    slot: int | None
+    """From 1."""
+    field: str | None
+    value: str | None
+    """None in the list of fields."""
+    support: int
+    id: str | None
+    """Of the slot's template."""
+
+
 class Point(NamedTuple):
     """A point of a plot."""
 
@@ -77,10 +102,13 @@ PlainMatch = Sequence[Any]
 """A match's fields in order, with its time in seconds."""
 
 
+def _moment(seconds: float) -> datetime | None:
+    return to_datetime(seconds) if math.isfinite(seconds) else None
+
+
 def _match(plain: PlainMatch) -> Match:
     record, key, label, time, position, text, spans, *origin = plain
-    moment = to_datetime(time) if math.isfinite(time) else None
-    return Match(record, key, label, moment, position, text, tuple((a, b) for a, b in spans), *origin)
+    return Match(record, key, label, _moment(time), position, text, tuple((a, b) for a, b in spans), *origin)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -232,6 +260,8 @@ class Plot(Answer[Point]):
     y: list[int] = field(default_factory=list)
     step: float | None = None
     """For a timeline: the width of a bin. Each starts at its `x`."""
+    latest: float | None = None
+    """For a stream's size: the latest time of any item."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -240,7 +270,43 @@ class Plot(Answer[Point]):
         return list(map(Point, self.x[start:stop], self.y[start:stop]))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class TemplateTable(Answer[TemplateRow]):
+    table: list[list[Any]]
+    """The rows' fields, without the share and with times in seconds."""
+    entries: int
+    """Those that are selected. The supports of all rows sum to it."""
+    start: float
+    step: float
+    """Where the bins of the trends start, and their width, in seconds."""
+    worst_hidden: str | None = None
+    """The most severe level among the rows that the limit cut off."""
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def _rows(self, start: int, stop: int) -> list[TemplateRow]:
+        return [
+            TemplateRow(text, digest, support, support / self.entries, level, _moment(first), _moment(last), (*trend,))
+            for text, digest, support, level, first, last, trend in self.table[start:stop]
+        ]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ValueTable(Answer[ValueRow]):
+    table: list[list[Any]] = field(default_factory=list)
+    slots: list[dict[str, Any]] = field(default_factory=list)
+    """For the `field`, or each `slot` with its `template`, `id` and `mask` (which `<*>` it lies in, from 1): `support`,
+    `distinct` values and, if all are quantities, their `median`, `p99` and `max` as they are written."""
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def _rows(self, start: int, stop: int) -> list[ValueRow]:
+        return list(map(ValueRow._make, self.table[start:stop]))
+
+
 def answer_from_plain(plain: dict[str, Any]) -> Answer[Any]:
     """The inverse of `Answer.to_plain`."""
-    answers: dict[str, type[Answer[Any]]] = {"Result": Result, "Counted": Counted, "Found": Found, "Plot": Plot}
+    answers = {answer.__name__: answer for answer in (Result, Counted, Found, Plot, TemplateTable, ValueTable)}
     return answers[plain["answer"]](**{name: value for name, value in plain.items() if name != "answer"})

@@ -5,7 +5,19 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from indexer.model.results import Answer, Counted, Found, Match, Plot, Result, Row
+from indexer.model.results import (
+    Answer,
+    Counted,
+    Found,
+    Match,
+    Plot,
+    Result,
+    Row,
+    TemplateRow,
+    TemplateTable,
+    ValueRow,
+    ValueTable,
+)
 
 
 def plain_rows(answer: Answer[Any]) -> Iterator[dict[str, Any]]:
@@ -47,6 +59,16 @@ def _plain_match(match: Match) -> dict[str, Any]:
     return match._asdict() | {"time": match.time and match.time.isoformat()}
 
 
+def _plain_template(row: TemplateRow) -> dict[str, Any]:
+    return row._asdict() | {
+        name: time and time.isoformat() for name, time in (("first_seen", row.first_seen), ("last_seen", row.last_seen))
+    }
+
+
+def _plain_value(row: ValueRow) -> dict[str, Any]:
+    return {name: value for name, value in row._asdict().items() if value is not None}
+
+
 def _counted_rows(counted: Counted) -> Iterator[dict[str, Any]]:
     nettree = {} if (nodes := counted.nettree) is None else {"nettree": [node._asdict() for node in nodes]}
     return (plain_row(row) | nettree for row in counted)
@@ -70,5 +92,9 @@ _FORMS: dict[type[Answer[Any]], _Form] = {
     Result: _Form(lambda result: map(plain_row, result)),
     Counted: _Form(_counted_rows),
     Found: _Form(lambda found: map(_plain_match, found), _found_totals),
+    TemplateTable: _Form(
+        lambda table: map(_plain_template, table), lambda table: {"start": table.start, "step": table.step}
+    ),
+    ValueTable: _Form(lambda table: map(_plain_value, table), lambda table: {"slots": table.slots}),
     Plot: _Form(lambda plot: (point._asdict() for point in plot), _plot_totals),
 }

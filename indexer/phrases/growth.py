@@ -28,18 +28,30 @@ _LOW, _HIGH, _LENGTH, _SUPPORT, _SIDE = range(5)
 _FOUND_END, _FOUND_LENGTH, _FOUND_SUPPORT, _FOUND_RECORD = range(4)
 """A phrase that is found, as `Candidates` takes it. Only a single symbol has the last: its latest record + 1."""
 
+_NO_WEIGHTS = np.empty(0, np.int32)
+
 
 def grow(
-    corpus: Corpus, lists: PairLists, min_docs: int, closed: bool, run: Run, *, patient: bool
+    corpus: Corpus,
+    lists: PairLists,
+    min_docs: int,
+    closed: bool,
+    run: Run,
+    *,
+    patient: bool,
+    weights: Array = _NO_WEIGHTS,
 ) -> Candidates | None:
-    """The maximal or closed phrases. None when long periodic runs make growth quadratic."""
+    """The maximal or closed phrases. None when long periodic runs make growth quadratic.
+
+    With `weights`, each record counts so many times.
+    """
     layout = lay_out(corpus)
     text, alphabet = layout.symbols, len(corpus.vocabulary)
     item_at = np.repeat(np.arange(corpus.item_count, dtype=np.int32), np.diff(corpus.bounds.values))
     placement = np.zeros((corpus.item_count, 2), np.int32)
     placement[layout.items, 0] = layout.item_starts - corpus.bounds.values[layout.items]
     placement[:, 1] = corpus.records.values
-    frequent = np.flatnonzero(lists.records >= min_docs)
+    frequent = np.flatnonzero(lists.records >= (1 if len(weights) else min_docs))
     sizes = lists.bounds[frequent + 1] - lists.bounds[frequent]
     supports = np.zeros(len(frequent), np.int32)
 
@@ -56,7 +68,18 @@ def grow(
         )
         positions = _positions_in_record_order(corpus, lists, chosen, item_at, placement)
         count = _grow_lists(
-            text, *positions, item_at, placement, min_docs, closed, budget, run.stop, scratch, supports[part], found
+            text,
+            *positions,
+            item_at,
+            placement,
+            weights,
+            min_docs,
+            closed,
+            budget,
+            run.stop,
+            scratch,
+            supports[part],
+            found,
         )
         return None if count < 0 else found[:count].copy()
 
@@ -68,7 +91,7 @@ def grow(
         return None
 
     singles = np.zeros((alphabet, 4), np.int32)
-    _count_symbols(text, layout.starts, layout.ends, layout.records, singles)
+    _count_symbols(text, layout.starts, layout.ends, layout.records, weights, singles)
     best_pair = np.zeros(alphabet, np.int32)
     for symbols in (lists.keys[frequent] >> 32, lists.keys[frequent] & 0xFFFFFFFF):
         np.maximum.at(best_pair, symbols, supports)
@@ -104,27 +127,32 @@ def _copy_phrases(text: Array, ends: Array, bounds: Array, ids: Array) -> None:
             ids[place] = text[place + shift]
 
 
+@inlined
+def _weight(record: int, weights: Array) -> int:
+    return int64(weights[record] if len(weights) else 1)
+
+
 @kernel
-def _count_symbols(text: Array, starts: Array, ends: Array, records: Array, singles: Array) -> None:
+def _count_symbols(text: Array, starts: Array, ends: Array, records: Array, weights: Array, singles: Array) -> None:
     """Fill each symbol's row as that of a phrase of one symbol."""
     for piece in range(len(starts)):
-        mark = records[piece] + 1
+        mark, weight = records[piece] + 1, _weight(records[piece], weights)
         for position in range(starts[piece], ends[piece]):
             symbol = text[position]
             if symbol >= 0:
                 singles[symbol, _FOUND_END], singles[symbol, _FOUND_LENGTH] = position, 1
-                singles[symbol, _FOUND_SUPPORT] += singles[symbol, _FOUND_RECORD] != mark
+                singles[symbol, _FOUND_SUPPORT] += weight * (singles[symbol, _FOUND_RECORD] != mark)
                 singles[symbol, _FOUND_RECORD] = mark
 
 
 @inlined
-def _tally(symbol: int, record: int, tallies: Array, touched: Array, count: int) -> int:
+def _tally(symbol: int, record: int, weights: Array, tallies: Array, touched: Array, count: int) -> int:
     """Count one occurrence beside `symbol`. Returns how many symbols `touched` now lists."""
     if symbol >= 0:
         touched[count] = symbol
         count += tallies[symbol, _SIZE] == 0
         tallies[symbol, _SIZE] += 1
-        tallies[symbol, _DOCS] += tallies[symbol, _LAST_RECORD] != record + 1
+        tallies[symbol, _DOCS] += _weight(record, weights) * (tallies[symbol, _LAST_RECORD] != record + 1)
         tallies[symbol, _LAST_RECORD] = record + 1
     return count
 
@@ -148,6 +176,7 @@ def _grow_lists(
     stops: Array,
     item_at: Array,
     placement: Array,
+    weights: Array,
     min_docs: int,
     closed: bool,
     budget: int,
@@ -170,7 +199,7 @@ def _grow_lists(
             position = positions[starts[index] + row]
             end, record = position + placement[item_at[position], 0], placement[item_at[position], 1]
             sides[0, row, _END], sides[0, row, _RECORD], sides[0, row, _LEFT] = end, record, text[end - 2]
-            support += record != last
+            support += _weight(record, weights) * (record != last)
             last = record
         supports[index] = support
         pair = groups[0]
@@ -192,7 +221,7 @@ def _grow_lists(
 
             kinds, cursor, end = int64(0), low, here[low, _END]
             for row in range(low, high):
-                kinds = _tally(text[here[row, _END] + 1], here[row, _RECORD], tallies, touched, kinds)
+                kinds = _tally(text[here[row, _END] + 1], here[row, _RECORD], weights, tallies, touched, kinds)
             for i in range(kinds):
                 tally = tallies[touched[i]]
                 if tally[_DOCS] >= min_docs:
@@ -212,7 +241,7 @@ def _grow_lists(
             if _clear(tallies, touched, kinds) < bar:
                 kinds = int64(0)
                 for row in range(low, high):
-                    kinds = _tally(here[row, _LEFT], here[row, _RECORD], tallies, touched, kinds)
+                    kinds = _tally(here[row, _LEFT], here[row, _RECORD], weights, tallies, touched, kinds)
                 if _clear(tallies, touched, kinds) < bar:
                     phrase = found[count]
                     phrase[_FOUND_END], phrase[_FOUND_LENGTH], phrase[_FOUND_SUPPORT] = end, length, support

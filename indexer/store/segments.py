@@ -12,7 +12,7 @@ from indexer.corpus.encoding import Encoded
 from indexer.corpus.originals import Page
 from indexer.corpus.vocabulary import Vocabulary
 from indexer.engine.engine import Engine
-from indexer.ingest.symbols import encode
+from indexer.ingest.symbols import indexed_symbols
 from indexer.model.items import Batch
 from indexer.model.kinds import Kind
 from indexer.phrases import pair_lists
@@ -51,7 +51,7 @@ class Segment:
     @classmethod
     def build(cls, kind: Kind, batch: Batch, arrivals: Array, stored: bytes | None = None) -> "Segment":
         """`stored` is the batch's encoding, if that is at hand."""
-        encoded = encode(kind, batch.contents)
+        encoded = indexed_symbols(kind, batch)
         return cls(
             encoded,
             _pairs_of(encoded),

@@ -302,9 +302,9 @@ def test_a_stream_keeps_its_masks(fed, tmp_path):
     client.stream(fed.name, "log-events").add([line := '{"time": "2024-03-14T15:09:27Z", "msg": "bob took 4 s"}'])
     stream = client.stream(fed.name, masks=["ann|bob"])
     assert spelt(stream.phrases(2)) == {"<*> took <*>": 2}
-    assert [match.text for match in stream.find("ann took 1h", since="2024-03-14T15:09:27Z", until="2024-04-01")] == [
-        line
-    ]
+    assert [
+        match.text for match in stream.find(["<*> took <*>"], since="2024-03-14T15:09:27Z", until="2024-04-01")
+    ] == [line]
     assert "has other masks: ann|bob" in fed.feed(log, "--mask", "eve", status=2)
 
 

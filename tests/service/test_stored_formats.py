@@ -40,7 +40,9 @@ def test_format_version_1_opens_whole(shared_service, monkeypatch):
     assert (tracked[0].pattern, tracked[0].support) == (("tick",) * 20, 1955 * 10**18)
     assert tracked.scanned == 6300  # all of it: the rules for logs have changed, so the Nettree state is void
     assert spelt(stream.phrases(2)) == {"took <*> for tenant <*>": 3}
-    found = [(match.id, match.time.timestamp(), match.text) for match in stream.find("took 1ms for tenant any")]
+    found = [
+        (match.id, match.time.timestamp(), match.text) for match in stream.find(["took", "<*>", "for", "tenant", "<*>"])
+    ]
     assert found == [
         ("first", 1_700_000_000, "2023-11-14T22:13:20Z INFO took 300ms for tenant acme"),
         (2, 20, "took 41ms for tenant café"),

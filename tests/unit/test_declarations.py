@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from indexer import Index, InputError
-from indexer.api.interface import Indexed, Window
+from indexer.api.interface import Indexed, Selection
 from indexer.cli.mining import command_for
 from indexer.model import queries
 from indexer.model.checks import SWITCH, one_of, whole
@@ -75,8 +75,8 @@ def test_a_declared_option_reaches_the_form(registered):
 @pytest.mark.parametrize("name", queries.COMMANDS)
 def test_the_python_signature_agrees_with_the_declaration(name):
     _, *parameters, window = inspect.signature(getattr(Indexed, name)).parameters.values()
-    assert (window.name, tuple(Window.__annotations__)) == ("window", queries.WINDOW)
-    left_out = {*queries.WINDOW, "limit"} if name == "count" else queries.WINDOW  # a count has one row
+    assert (window.name, tuple(Selection.__annotations__)) == ("selection", queries.SELECTION)
+    left_out = {*queries.SELECTION, "limit"} if name == "count" else queries.SELECTION  # a count has one row
     declared = {
         each: inspect.Parameter.empty if option.required else option.default
         for each, option in queries.COMMANDS[name].offered().items()

@@ -88,8 +88,9 @@ def test_a_header_gives_its_time_and_is_dropped(header, time):
     line = f"{header}Cart saved: took 300ms"
     assert symbols(line) == ["Cart saved: took <*>"]
     assert make_batch(KINDS["log"], [line]).times_or(-1.0).tolist() == [time or -1]
-    (match,) = index_of("log", line).find("took 41ms")
-    assert (match.text, marked(match)) == (line, ["took 300ms"])
+    for phrase in ("TOOK 300ms", "took <*>", ["took", "<*>"]):
+        (match,) = index_of("log", line).find(phrase)
+        assert (match.text, marked(match)) == (line, ["took 300ms"])
 
 
 @pytest.mark.parametrize(
@@ -194,7 +195,7 @@ def test_only_the_message_of_a_json_line_is_mined(kind):
     lines = [json.dumps(envelope | {"msg": f'"é😀" took {n}ms'}) for n in (300, 41)]
     index = index_of(kind, *lines)
     assert spelt(index.phrases(2)) == {"é took <*>" if kind == "log" else '"é😀" took <*>': 2}
-    match = index.find("took 1s" if kind == "log" else '"é😀" took <*>')[0]
+    match = index.find(["took", "<*>"] if kind == "log" else ['"é😀" took <*>'])[0]
     assert (match.text, match.time.timestamp()) == (lines[0], ZULU)
     assert marked(match) == ["took 300ms" if kind == "log" else r"\"\u00e9\ud83d\ude00\" took 300ms"]
 
@@ -209,7 +210,7 @@ def test_a_json_file_gives_each_line_its_time(tmp_path, separators):
 def test_envelopes_within_envelopes():
     inner = json.dumps({"level": "info", "Message": "took 3ms"})
     line = json.dumps({"log": f"2024-03-14 15:09:26 {inner}\n", "stream": "stdout"})
-    assert marked(index_of("log-events", line).find("took <*>")[0]) == ["took 3ms"]
+    assert marked(index_of("log-events", line).find(["took <*>"])[0]) == ["took 3ms"]
     assert symbols('{"status": 200}') == ['{"status": <*>}']
 
 
@@ -220,13 +221,14 @@ def test_a_given_time_comes_before_the_lines_own():
 
 def test_queries_are_folded_like_entries():
     words = index_of("log", "Request took 300ms", "request took 41 ms")
-    for query in ("took 7s", "TOOK <*>", ["took", "<*>"], ["took", "9ms"]):
-        assert words.find(query).total == words.count(query, (0, 0)).support == 2
+    assert words.count(["took", "9ms"], (0, 0)).support == 0
+    for query in ("took 7s", "TOOK <*>", ["Took", "<*>"]):
+        assert words.count(query, (0, 0)).support == 2
         assert spelt(words.phrases(2, contains=query)) == {"request took <*>": 2}
     events = Index("log-events")
     events.add(["open /a", "took 3ms", ["open /b", " ", "took 4ms"]], keys=["x", "x", "y"])
-    assert events.count(["open <*>", "took 99ms"], (0, 0)).support == 2
-    assert [marked(match) for match in events.find(["open /c", "took <*>"])] == [
+    assert events.count(["open <*>", "took <*>"], (0, 0)).support == 2
+    assert [marked(match) for match in events.find(["open <*>", "took <*>"])] == [
         ["open /a\ntook 3ms"],
         ["open /b   took 4ms"],
     ]
@@ -236,7 +238,7 @@ def test_extra_masks():
     index = Index("log", masks=[r"(?<=tenant )\w+", "red|blue", "x*"])
     index.add(["tenant acme is red", "tenant zenith is blue"])
     assert spelt(index.phrases(2)) == {"tenant <*> is <*>": 2}
-    assert marked(index.find("tenant other")[1]) == ["tenant zenith"]
+    assert marked(index.find(["tenant", "<*>"])[1]) == ["tenant zenith"]
     assert kind_named(**index.kind.settings) == index.kind
     with pytest.raises(InputError, match="not a regular expression"):
         Index("log", masks=["("])
@@ -382,6 +384,6 @@ def test_grouping_accuracy_on_loghub():
 def test_a_query_whose_value_was_masked_says_so():
     index = Index("log")
     index.add(["lost 10.0.0.1", "lost 10.0.0.2"])
-    assert "'lost <*>'" in index.find("lost 10.0.0.1").notes[0]
+    assert "'lost <*>'" in index.count("lost 10.0.0.1", (0, 0)).notes[0]
     assert "'<*>'" in index.phrases(2, contains="10.0.0.1").notes[0]
     assert index.find("LOST <*>").notes == index.count(["lost", "<*>"], (0, 0)).notes == []

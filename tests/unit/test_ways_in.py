@@ -221,9 +221,12 @@ def test_a_layout_names_the_parts_of_an_entry(read, tmp_path):
     assert read(lines, LAYOUT) == [("took <*> in detail", NINE), ("took <*>", NINE + 1), ("up", NINE)]
     path = saved(tmp_path, "output", "\n".join(lines))
     assert Read(path, layout=LAYOUT, key_field="node").keys == ["east", "west", None]
-    done = run_indexer("find", path, "--layout", LAYOUT, "--phrase", "took 9ms")
+    done = run_indexer("find", path, "--layout", LAYOUT, "--phrase", "took <*>")
     first = json.loads(done.stdout.splitlines()[0])
-    assert (first["fields"], first["text"][slice(*first["spans"][0])]) == ({"level": "E", "node": "east"}, "took 3ms")
+    assert (first["fields"], first["text"][slice(*first["spans"][0])]) == (
+        {"source": str(path), "level": "error", "node": "east"},
+        "took 3ms",
+    )
     assert "Entries that the layout does not match: 1" in done.stderr
 
 

@@ -1,0 +1,260 @@
+"""Logs repeat. Entries that differ only in their numbers and ids have one *shape*, and each shape is parsed once.
+
+A *run* is a number or a hexadecimal id. A shape is known by a seeded 64-bit hash of the text between its runs, and of
+those features of the runs on which the rules for headers and masks depend. An *anchor* is a place in a shape: the runs
+before it, and the bytes since the last of them.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from indexer.base.arrays import Array, bounds_of, even_cuts
+from indexer.base.compiled import inlined, int64, kernel
+from indexer.base.run import Run
+from indexer.base.words import SEEDS, digits_in, first_marked, folded_product, hashed, others_in, word_at
+from indexer.model.texts import Texts
+
+Outcome = TypeVar("Outcome")
+Span = tuple[int, int]
+
+NOWHERE = np.full(4, -1, np.int32).tobytes()
+"""The anchors of a span that a shape lacks."""
+
+_BYTES_PER_THREAD = 1 << 20
+_MOST_REMEMBERED = 100_000
+_LONGEST_REMEMBERED = 20_000
+_OTHER, _LETTER, _HEX, _DIGIT = range(4)
+_CLASSES = np.zeros(256, np.uint8)
+_CLASSES[[*range(65, 91), *range(97, 123), *range(128, 256)]] = _LETTER
+_CLASSES[list(b"abcdef")] = _HEX
+_CLASSES[list(b"0123456789")] = _DIGIT
+_COLON, _DASH, _BRACKET, _ANGLE = b":-[<"
+_STATUS, _ESCAPE = (int.from_bytes(before, "little") for before in (b'" ', b"\\u"))
+_LEVEL, _SPACED_LEVEL, _PRIORITY, _SPACED_TEXT = (
+    int.from_bytes(before, "little") for before in (b'el":', b'l": ', b'Y":"', b'": "')
+)
+_DOTTED_CLOCK = 0x0402020202
+"""The lengths of the runs in 2027-01-02 15.04."""
+_RUNS_AFTER_MINUTE = 5
+"""Seconds, their fraction, a zone's hours and minutes, and a year."""
+
+
+class Sample(NamedTuple):
+    """The first text of a shape, and where in its bytes each run ends."""
+
+    text: str
+    run_ends: Array
+
+    def anchors(self, spans: Sequence[Span | None]) -> bytes:
+        """Those of both ends of each range of characters, packed for `Shapes.located`."""
+        ends, packed = [0, *self.run_ends.tolist()], []
+        for span in spans:
+            for offset in span or ():
+                at = offset if self.text.isascii() else len(self.text[:offset].encode())
+                runs = int(self.run_ends.searchsorted(at, "right"))
+                packed += [runs, at - ends[runs]]
+            packed += [] if span else [-1] * 4
+        return np.array(packed, np.int32).tobytes()
+
+
+class Shapes:
+    """Of some texts. If `literal`, only equal texts have one shape."""
+
+    def __init__(self, texts: Texts, *, literal: bool = False, run: Run | None = None) -> None:
+        self.texts, self.literal, sizes = texts, literal, texts.stops - texts.starts
+        hashes, self._first_runs = np.empty(len(texts), np.uint64), np.empty(len(texts), np.int64)
+        self._run_counts, room = np.zeros(len(texts), np.int32), bounds_of(sizes // 2 + 1)
+        self._run_ends = np.empty(0 if literal else room[-1], np.int32)
+
+        def scan(cut: Span) -> None:
+            part = slice(*cut)
+            columns = (
+                texts.starts[part],
+                texts.stops[part],
+                hashes[part],
+                self._first_runs[part],
+                self._run_counts[part],
+            )
+            _hash_shapes(read_only(texts.data), *columns, self._run_ends, room[cut[0]], literal, _CLASSES, SEEDS)
+
+        parts = min(run.threads(), 2 * room[-1] // _BYTES_PER_THREAD) if run else 1
+        (run or Run()).map(scan, even_cuts(sizes, parts), brief=parts <= 1)
+        self.of_text, self.firsts = numbered(hashes)
+        self._hashes = hashes[self.firsts].tolist()
+
+    def each(self, purpose: Hashable, work: Callable[[list[Sample]], Sequence[Outcome]]) -> list[Outcome]:
+        """What `work` makes of each shape, which is never None. It is remembered under `purpose`."""
+        known = _memory(purpose, self.literal)
+        outcomes: list[Any] = list(map(known.get, self._hashes))
+        if None in outcomes:
+            if len(known) > _MOST_REMEMBERED:
+                known.clear()
+            new = [shape for shape, outcome in enumerate(outcomes) if outcome is None]
+            samples = self._samples(self.firsts[new])
+            for shape, sample, outcome in zip(new, samples, work(samples), strict=True):
+                outcomes[shape] = outcome
+                if len(sample.text) <= _LONGEST_REMEMBERED:
+                    known[self._hashes[shape]] = outcome
+        return outcomes
+
+    def located(self, anchors: Sequence[bytes] | Array) -> Texts:
+        """The part of each text that lies between its shape's anchors. It is empty where they are NOWHERE."""
+        table = anchors if isinstance(anchors, np.ndarray) else np.frombuffer(b"".join(anchors), np.int32)
+        texts, starts, stops = self.texts, np.empty_like(self.texts.starts), np.empty_like(self.texts.starts)
+        table = table.reshape(-1, 4).copy()
+        _locate(texts.starts, texts.stops, self.of_text, table, self._first_runs, self._run_ends, starts, stops)
+        return Texts(texts.data, starts, stops)
+
+    def first(self, count: int) -> Texts:
+        """The first texts, which need no second scan."""
+        texts, shapes = self.texts[:count], object.__new__(Shapes)
+        kept = int(self.firsts.searchsorted(count))
+        vars(shapes).update(vars(self), of_text=self.of_text[:count], firsts=self.firsts[:kept])
+        shapes.texts, shapes._hashes, texts.shapes = self.texts[:count], self._hashes[:kept], shapes
+        return texts
+
+    def _samples(self, indexes: Array) -> list[Sample]:
+        runs = zip(self._first_runs[indexes].tolist(), self._run_counts[indexes].tolist(), strict=True)
+        return [
+            Sample(text, self._run_ends[at : at + n]) for text, (at, n) in zip(self.texts[indexes], runs, strict=True)
+        ]
+
+
+def numbered(hashes: Array) -> tuple[Array, Array]:
+    """The number of each hash in order of first appearance, and where each first appears."""
+    numbers, firsts, slots = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int64), 1 << 12
+    while (count := _number(hashes, np.zeros(slots, np.int32), numbers, firsts)) < 0:
+        slots *= 16
+    return numbers, firsts[:count]
+
+
+def read_only(data: Array) -> Array:
+    """Kernels are compiled for one type of buffer."""
+    view = data.view()
+    view.flags.writeable = False
+    return view
+
+
+@lru_cache(32)
+def _memory(purpose: Hashable, literal: bool) -> dict[int, Any]:
+    return {}
+
+
+@inlined
+def _next_run(data: Array, at: int, stop: int, classes: Array, follows_run: bool) -> tuple[int, int, bool]:
+    """Where the first run from `at` on starts and ends, and whether it has letters. It is empty if there is none."""
+    start = at
+    if follows_run and at + 1 < stop and data[at] == _DASH and classes[data[at + 1]] >= _HEX:
+        start += 1  # a group of a UUID may have no digit
+    else:
+        skipped = 8
+        while skipped == 8 and start < stop:
+            skipped = first_marked(digits_in(word_at(data, start)))
+            start += skipped
+    if start >= stop:
+        return stop, stop, False
+    end, opening, skipped = start, start, 8
+    while skipped == 8 and end < stop:
+        skipped = first_marked(others_in(word_at(data, end)))
+        end += skipped
+    end = digits_end = min(end, stop)
+    while end < stop and classes[data[end]] >= _HEX:
+        end += 1
+    while opening > at and classes[data[opening - 1]] == _HEX:
+        opening -= 1
+    is_escape = opening > at + 1 and data[opening - 2] | int64(data[opening - 1]) << 8 == _ESCAPE
+    if opening < start and (opening == at or classes[data[opening - 1]] == _OTHER or is_escape):
+        return opening, end, True
+    return start, end, end > digits_end
+
+
+@inlined
+def _is_read(data: Array, first: int, start: int, size: int) -> bool:
+    """Whether the rules read the run's value: a status, a level as a number, or the code of an escape."""
+    if start - first < 4:
+        return start == first + 1 and data[first] == _ANGLE
+    before = int64(word_at(data, start - 4) & np.uint64(0xFFFFFFFF))
+    if size == 3:
+        return before >> 16 in (_STATUS, _ESCAPE)
+    is_level = before in (_LEVEL, _SPACED_LEVEL, _PRIORITY) or (size == 1 and before == _SPACED_TEXT)
+    return before >> 16 == _ESCAPE or (size < 3 and is_level)
+
+
+@kernel
+def _hash_shapes(
+    data: Array,
+    starts: Array,
+    stops: Array,
+    hashes: Array,
+    first_runs: Array,
+    run_counts: Array,
+    run_ends: Array,
+    runs: int,
+    literal: bool,
+    classes: Array,
+    seeds: Array,
+) -> None:
+    """The lengths of runs count only where they may be a stamp's. `lengths` holds those of the last six."""
+    seed, factor = seeds[0], seeds[1]
+    for text in range(len(starts)):
+        at, first, stop, state, lengths, counted = starts[text], starts[text], stops[text], seed, 0, 0
+        first_runs[text] = runs
+        while not literal:
+            start, end, has_letters = _next_run(data, at, stop, classes, at > first)
+            if start == stop:
+                break
+            size, before = min(end - start, 255), lengths & 0xFF
+            lengths, features = (lengths << 8 | size) & 0xFFFFFFFFFFFF, int64(has_letters)
+            is_minute = start == at + 1 and (
+                (data[at] == _COLON and size <= 2 and before <= 2)
+                or (size == 6 and before in (6, 8))
+                or lengths & 0xFFFFFFFFFF == _DOTTED_CLOCK
+            )
+            if is_minute:
+                features, counted = features | lengths << 1, _RUNS_AFTER_MINUTE
+            elif counted or size in (10, 13) or (data[first] == _BRACKET and start - first < 16):
+                features, counted = features | size << 1, max(counted - 1, 0)
+            read = end if _is_read(data, first, start, size) else start
+            state = hashed(state + np.uint64(features) * seed, factor, data, at, read)
+            run_ends[runs], runs, at = end - first, runs + 1, end
+        hashes[text] = folded_product(hashed(state, factor, data, at, stop), seed)
+        run_counts[text] = runs - first_runs[text]
+
+
+@kernel
+def _number(hashes: Array, table: Array, numbers: Array, firsts: Array) -> int:
+    """Returns how many differ, or -1 if `table` is too small. A slot holds a number plus one."""
+    mask, count = len(table) - 1, 0
+    for index in range(len(hashes)):
+        slot = int64(hashes[index] >> np.uint64(20)) & mask
+        while table[slot] and hashes[firsts[table[slot] - 1]] != hashes[index]:
+            slot = (slot + 1) & mask
+        if not table[slot]:
+            if 2 * count > mask:
+                return -1
+            firsts[count], count = index, count + 1
+            table[slot] = count
+        numbers[index] = table[slot] - 1
+    return count
+
+
+@kernel
+def _locate(
+    starts: Array,
+    stops: Array,
+    shapes: Array,
+    anchors: Array,
+    first_runs: Array,
+    run_ends: Array,
+    found_starts: Array,
+    found_stops: Array,
+) -> None:
+    for text in range(len(starts)):
+        shape, runs = shapes[text], first_runs[text] - 1
+        start = max(anchors[shape, 1], 0) + (run_ends[runs + anchors[shape, 0]] if anchors[shape, 0] > 0 else 0)
+        stop = max(anchors[shape, 3], 0) + (run_ends[runs + anchors[shape, 2]] if anchors[shape, 2] > 0 else 0)
+        found_stops[text] = min(starts[text] + stop, stops[text])
+        found_starts[text] = min(starts[text] + start, found_stops[text])
