@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack, cast
 
@@ -60,15 +60,17 @@ class Indexed(ABC):
         keys: Iterable[Label | None] | None = None,
         times: Iterable[Moment | None] | None = None,
         ids: Iterable[Label | None] | None = None,
+        fields: Iterable[Mapping[str, Any] | None] | None = None,
         batch_id: str | None = None,
     ) -> None:
         """Add items: strings, lists of symbols, or a frame's rows. Each is a record of its own unless it has a key.
 
-        `keys`, `times` and `ids` hold one value for each item. If any item is refused, none is added.
+        `keys`, `times`, `ids` and `fields` hold one value for each item: for `fields`, a dict. A frame's other columns
+        are fields too. If any item is refused, none is added.
         A call with a `batch_id` is safe to repeat: the service remembers the id for ten minutes.
         What was irregular about their times is logged, once for each sort.
         """
-        self.add_batch(make_batch(self.kind, items, keys, times, ids, notes := Notes()), batch_id=batch_id)
+        self.add_batch(make_batch(self.kind, items, keys, times, ids, fields, notes := Notes()), batch_id=batch_id)
         for note in notes.untold(totals=False):
             if (sort := note.partition(":")[0]) not in self._told:
                 self._told.add(sort)

@@ -76,8 +76,9 @@ def index_files(
     from indexer.ingest.files.finding import Files
     from indexer.ingest.files.reading import read_batches
     from indexer.ingest.notes import Notes
-    from indexer.ingest.options import ReadOptions
+    from indexer.ingest.options import ALL_FIELDS, ReadOptions
 
+    how["fields"] = how.get("fields") or ALL_FIELDS
     read_options, notes = ReadOptions(**how), Notes()
     files = Files(paths, read_options, notes)
     is_log = bool(mask or layout)

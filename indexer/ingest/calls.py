@@ -5,15 +5,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from indexer.base.errors import InputError
+from indexer.base.errors import InputError, LimitError, quoted
 from indexer.base.times import Moment, timestamp
+from indexer.ingest.columns import MOST_FIELDS, field_value
 from indexer.ingest.mapping import BAD, NO_TEXT, TOO_LONG, Incoming, items_of
 from indexer.ingest.notes import Notes
-from indexer.ingest.options import ReadOptions
+from indexer.ingest.options import ALL_FIELDS, ReadOptions
 from indexer.ingest.text_field import text_field
 from indexer.ingest.timing import AMBIGUOUS, set_undated
-from indexer.model.items import Batch, Item, Label, checked_content, checked_contents, checked_label
+from indexer.model.items import Batch, Item, Label, checked_content, checked_contents, checked_label, checked_text
 from indexer.model.kinds import Kind
+from indexer.model.members import flattened, plain_name
 
 
 def make_batch(
@@ -22,10 +24,11 @@ def make_batch(
     keys: Iterable[Label | None] | None = None,
     times: Iterable[Moment | None] | None = None,
     ids: Iterable[Label | None] | None = None,
+    fields: Iterable[Mapping[str, Any] | None] | None = None,
     notes: Notes | None = None,
 ) -> Batch:
-    """`keys`, `times` and `ids` come before those that the items state."""
-    options, notes, state = ReadOptions(), notes or Notes(), dict[str, Any]()
+    """`keys`, `times`, `ids` and `fields` come before those that the items state."""
+    options, notes, state = ReadOptions(fields=ALL_FIELDS), notes or Notes(), dict[str, Any]()
     if hasattr(items, "columns"):
         records = _rows_of(items)
         options = replace(options, field=text_field(records, kind, options, notes, "The frame") if records else None)
@@ -49,7 +52,21 @@ def make_batch(
         batch.keys[index] = None if key is None else str(checked_label(key))
     for index, label in enumerate(_column("ids", ids, len(batch))):
         batch.ids[index] = None if label is None else checked_label(label)
+    for index, members in enumerate(_column("fields", fields, len(batch))):
+        _set_fields(batch, index, {} if members is None else members)
     return batch
+
+
+def _set_fields(batch: Batch, index: int, members: Any) -> None:
+    if not isinstance(members, Mapping) or not all(isinstance(name, str) and name for name in members):
+        raise InputError(f'Item {index:,} has the fields {quoted(members)}. Give a dict such as {{"host": "web"}}.')
+    for own_name, value in flattened(dict(members)):
+        name = "level" if plain_name(own_name) == "level" else checked_text(own_name)
+        if name not in batch.fields:
+            if len(batch.fields) >= MOST_FIELDS:
+                raise LimitError(f"The items have over {MOST_FIELDS} fields. Make what varies a value, not a name.")
+            batch.fields[name] = [None] * len(batch)
+        batch.fields[name][index] = None if value is None else field_value(value)
 
 
 def _rows_of(frame: Any) -> list[Any]:

@@ -3,7 +3,6 @@
 A record is a string, a list of symbols, or an object: a row, or JSON. What a bad one leads to is the caller's policy.
 """
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,12 +11,13 @@ import orjson
 
 from indexer.base.errors import InputError, LimitError, quoted
 from indexer.base.expressions import Expression
+from indexer.ingest.columns import columns_of, field_value
 from indexer.ingest.notes import Findings, Trouble
 from indexer.ingest.options import ReadOptions
-from indexer.ingest.timing import Timing
+from indexer.ingest.timing import Timing, may_be_date
 from indexer.model.items import Batch, Content, checked_content, checked_contents, checked_label, checked_text
 from indexer.model.kinds import Kind
-from indexer.model.members import Objects, listed, lookup, text_names
+from indexer.model.members import LEVELS, MESSAGES, TIMES, Objects, listed, lookup, text_names
 
 if TYPE_CHECKING:
     from indexer.logs.stamps import Stamps
@@ -53,6 +53,7 @@ def items_of(records: Incoming, kind: Kind, options: ReadOptions, state: dict[st
     """
     mapping = _Mapping(records, kind, options)
     batch, found = mapping.batch, mapping.found
+    mapping.keep_fields(state)
     batch.times[:] = records.times or np.nan
     Timing(batch, mapping.objects, kind, options, state, found).date(mapping.named_times(), records.stamps)
     if left_out := {index for trouble in (BAD, TOO_LONG, NO_TEXT) for index, _ in found.get(trouble, ())}:
@@ -71,11 +72,37 @@ class _Mapping:
         contents = checked_contents(kind, self._texts(records.values), self._content)
         self.batch = batch = Batch.of(contents, rows=np.arange(len(contents)))
         self._groups = self._laid_out() if kind.layout else {}
-        fields = [name for name in self._groups if name not in ("time", "message")] + options.field_names
-        batch.fields.update({name: self._checked(self._named(name), _value) for name in fields})
         if ids := self._named(options.id_field) if options.id_field else self.objects.first_of(["id"]):
             batch.ids[:] = ids if _are_plain(ids) else self._checked(ids, _label)
         batch.keys[:] = [key or options.key for key in self._checked(self._keys(), _key)] or [options.key] * len(batch)
+
+    def keep_fields(self, state: dict[str, Any]) -> None:
+        """A log entry that is a whole object holds its members itself."""
+        options, fields = self._options, self.batch.fields
+        named = [name for name in self._groups if name not in ("time", "message")] + options.field_names
+        fields.update({name: self._checked(self._named(name), field_value) for name in named})
+        if not self.objects.names or (self._kind.is_log and not options.field):
+            return
+        if self._kind.is_log and "level" not in fields and (levels := self.objects.first_of(LEVELS)):
+            fields["level"] = self._checked(levels, field_value)
+        if options.keeps_all_fields:
+            taken = [*fields, *self._names_with_roles()]
+            fields.update(columns_of(self.objects.members, taken, state.setdefault("kept_fields", []), self.found))
+
+    def _names_with_roles(self) -> list[str]:
+        """Those that give the items their text, time, key and id."""
+        options, objects = self._options, self.objects
+        texts = [
+            name
+            for name in objects.spellings((*text_names(self._kind.name), *MESSAGES))
+            if all(
+                each.get(name, text) == text for each, text in zip(objects.members, self.batch.contents, strict=True)
+            )
+        ]
+        times = (name for name in objects.spellings(TIMES) if any(may_be_date(o.get(name)) for o in objects.members))
+        key = options.key_field or ("key" if "text" in objects.names and options.key_field is None else None)
+        text = options.field or next(iter(objects.spellings(text_names(self._kind.name))), None)
+        return [*texts, *filter(None, (text, options.time_field or next(times, None), key, options.id_field or "id"))]
 
     def named_times(self) -> tuple[list[Any], list[Any]]:
         """By the option, and by the layout."""
@@ -193,9 +220,3 @@ def _key(value: Any) -> str | None:
     if isinstance(value, dict | list):
         raise InputError(f"Its key is {quoted(value)}. Give a string or a number.")
     return None if (label := _label(value)) is None else str(label)
-
-
-def _value(value: Any) -> Any:
-    if isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 1 << 63):
-        return value
-    return checked_text(json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)) or None

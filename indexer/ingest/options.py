@@ -9,6 +9,8 @@ from indexer.base.times import span
 from indexer.model.items import checked_text
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+ALL_FIELDS = "*"
+"""Among `fields`, it stands for whatever other columns there are."""
 _RECORD_RULES = ("key_field", "key_regex", "per_file")
 
 
@@ -44,14 +46,18 @@ class ReadOptions:
 
     def given(self, *names: str) -> list[str]:
         """Those of these options that were given, as messages name them."""
-        return [f"`{name}=`" for name in names if getattr(self, name)]
+        return [f"`{name}=`" for name in names if (self.field_names if name == "fields" else getattr(self, name))]
 
     def key_expression(self) -> Expression | None:
         return None if self.key_regex is None else Expression("`key_regex=`", self.key_regex)
 
     @cached_property
     def field_names(self) -> list[str]:
-        return [name for name in map(str.strip, (self.fields or "").split(",")) if name]
+        return [name for name in map(str.strip, (self.fields or "").split(",")) if name not in ("", ALL_FIELDS)]
+
+    @property
+    def keeps_all_fields(self) -> bool:
+        return ALL_FIELDS in map(str.strip, (self.fields or "").split(","))
 
     @cached_property
     def idle_seconds(self) -> float | None:

@@ -160,6 +160,10 @@ class Timing:
             self._state["time"] = float(times[-1])
 
 
+def may_be_date(value: Any) -> bool:
+    return value is not None and not _is_duration(str(value))
+
+
 def set_undated(batch: Batch, state: dict[str, Any]) -> None:
     """For rows that are not live: among dated ones, those without a time do not take the present."""
     if state.get("time") is not None:

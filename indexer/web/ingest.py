@@ -3,7 +3,6 @@
 import codecs
 import re
 from dataclasses import asdict
-from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -64,10 +63,8 @@ class Ingest:
             body = body.decode(errors="replace").encode()
         records = in_full = [] if media == PROTOBUF else _records(body, media)
         if is_otlp := speaks_otlp(request) or otlp.is_export(records):
-            from_protobuf = partial(otlp.protobuf_records, body, mend=mend)
-            read = from_protobuf if media == PROTOBUF else partial(otlp.json_records, records)
-            records, how = read(with_attributes=any("field" in option for option in given)), otlp.with_own_fields(how)
-            in_full = read(with_attributes=True) if otlp.may_have_identities(body) else []
+            records = otlp.protobuf_records(body, mend=mend) if media == PROTOBUF else otlp.json_records(records)
+            how, in_full = otlp.with_own_fields(how), records if otlp.may_have_identities(body) else []
         elif _starts_as_fasta(body) and self._kind(name, kind).letters:
             raise HTTPException(415, "FASTA and FASTQ are not read here. Use `indexer feed`, or post bare sequences.")
         stream = self._stream(name, kind, layout, is_otlp)

@@ -161,9 +161,9 @@ def test_otlp_ids_and_bodies():
     ]
     expected = [("a", None), ("café", "ab" * 16), ("c", "ab" * 16)]
     export = {"resourceLogs": [{"scopeLogs": [{"logRecords": logs}]}]}
-    assert otlp_items(otlp.json_records([export], with_attributes=True)) == expected
+    assert otlp_items(otlp.json_records([export])) == expected
     request = ExportLogsServiceRequest()
     records = request.resource_logs.add().scope_logs.add().log_records
     for text, key in expected:
         records.add(trace_id=bytes.fromhex(key or "0" * 32)).body.bytes_value = text.encode()
-    assert otlp_items(otlp.protobuf_records(request.SerializeToString(), with_attributes=True)) == expected
+    assert otlp_items(otlp.protobuf_records(request.SerializeToString())) == expected
