@@ -8,6 +8,8 @@ from indexer.api.index import Index
 from indexer.base.run import Run
 from indexer.corpus.corpus import Corpus
 from indexer.gaps.tracked import Tracked
+from indexer.ingest.formats.log_blocks import LogBlocks
+from indexer.ingest.options import ReadOptions
 from indexer.ingest.symbols import encode
 from indexer.model.kinds import KINDS
 from indexer.model.queries import Gap
@@ -37,6 +39,7 @@ def warm_up() -> None:
     log.add(["took 300ms", "took 41ms"], times=[0, 1])
     log.values(log.templates(grep="took")[0].id)
     log.phrases(2)
+    LogBlocks(log.kind, ReadOptions()).read(np.frombuffer(b"10:00:00 up\n", np.uint8), after_stamp=False)
     Tracked(Gap(0, 0)).keep(np.ones(1, np.bool_))
 
     corpus, view = Corpus(), LiveView()

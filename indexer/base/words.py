@@ -77,6 +77,13 @@ def others_in(word: Any) -> Any:
 
 
 @inlined
+def equal_in(word: Any, byte: int) -> Any:
+    """The high bit of each byte that is this one."""
+    differences = word ^ _ONES * np.uint64(byte)
+    return ~((differences & _LOWS) + _LOWS | differences) & _HIGHS
+
+
+@inlined
 def hashed(state: Any, factor: Any, data: Array, start: int, stop: int) -> Any:
     """The state after these bytes and their number."""
     while stop - start > 7:

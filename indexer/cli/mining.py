@@ -62,7 +62,8 @@ def _answer(
         raise InputError('Name either files ("-" is standard input) or a stream with --stream NAME.')
     source: Indexed
     if stream is None:
-        source = reading.index_files(files, by_time=(query.since, query.until) != (None, None), **how)
+        by_time = (query.since, query.until) != (None, None)
+        source = reading.index_files(files, by_time=by_time, needs_text=_needs_text(query), **how)
     else:
         source = options.connected(url, data, timeout).stream(stream)
         unused = [option for option, value in how.items() if value and (option, value) != ("kind", source.kind.name)]
@@ -71,6 +72,12 @@ def _answer(
     with status_line() as status:
         answer = source.ask(query, Run(lambda run: status.show(run.progress)))
     render.write(answer, form)
+
+
+def _needs_text(query: queries.Query) -> bool:
+    """A log's text takes far more memory than its index."""
+    shows_text = isinstance(query, queries.Find | queries.Values) or bool(getattr(query, "examples", 0))
+    return shows_text or bool(query.conditions or query.grep)
 
 
 COMMANDS = [command_for(query_type) for query_type in queries.COMMANDS.values()]

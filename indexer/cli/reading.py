@@ -69,9 +69,10 @@ def index_files(
     layout: str | None = None,
     *,
     by_time: bool,
+    needs_text: bool,
     **how: Any,
 ) -> "Index":
-    """`by_time` says that the query goes by the items' times."""
+    """`by_time` says that the query goes by the items' times, and `needs_text` that it reads their text."""
     from indexer.api.index import Index
     from indexer.ingest.files.finding import Files
     from indexer.ingest.files.reading import read_batches
@@ -84,6 +85,7 @@ def index_files(
     is_log = bool(mask or layout)
     told = kind or files.kind(masked=is_log) or ("log" if is_log else "words")
     index = Index(told, masks=mask, layout=layout, tracking=False)
+    index.keeps_text = needs_text
     lacks_times = (by_time or read_options.idle_seconds is not None) and not index.kind.is_log
     with status_line() as status:
         for batch in read_batches(files, index.kind, read_options, notes):

@@ -12,7 +12,7 @@ from indexer.logs.entries import find_container_header
 from indexer.logs.lines import MAX_ENTRY_LINES, entry_starts, is_json
 from indexer.logs.stamps import Stamps, stamps_of
 from indexer.model.kinds import Kind
-from indexer.model.members import LEVELS, TIMES, Objects, present
+from indexer.model.members import LEVELS, TIMES, Objects, object_in, present
 
 _CARRIERS = ("log", "message")
 _PARTIAL_MARKS = {
@@ -94,6 +94,14 @@ class Joiner:
             stamps = Stamps([stamps.minutes[n] for n in starts], [stamps.seconds[n] for n in starts])
         self._state["stamped"] = self._state.get("stamped") or any(stamps.minutes)
         return Joined(Incoming(entries, Objects([{}] * len(entries)), stamps), starts, used)
+
+    def whole_line_in(self, record: str) -> tuple[str | None, bool]:
+        """The program's own line, or None if it may be a part of one; and whether it came in an envelope."""
+        members = object_in(record) or {}
+        (writer,), envelope = self._writers([record], [members]), self._envelope(members)
+        may_be_part = envelope and "stream" in members and not envelope.marks and members[envelope.line][-1:] != "\n"
+        is_wrapped = bool(envelope) or (not members and writer.lines[0] != record)
+        return None if writer.close() or may_be_part else writer.lines[0], is_wrapped
 
     def _starts(self, lines: list[str], more_follow: bool) -> tuple[list[int], Stamps]:
         stamps, layout = stamps_of(lines, self._options.date_order), self._kind.layout_expression()

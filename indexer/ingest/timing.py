@@ -26,7 +26,7 @@ AMBIGUOUS = Trouble("Dates that could be either of two days", _WITHOUT_A_TIME)
 _UNKNOWN_ZONE = Trouble("Times in a zone that cannot be told", "They are read as local time.")
 _ON_ARRIVAL = Trouble("Entries without a time", "They take their time of arrival. `layout=` can say where it stands.")
 
-_LONGEST_DURATION = 1e8
+LONGEST_DURATION = 1e8
 """A smaller number, in a member that is merely called `time` or the like, is no date."""
 _UNSET_CLOCK = 86_400
 """A log entry that is dated no later than this was written with no time at hand."""
@@ -66,8 +66,8 @@ class Timing:
         for index, (_, trouble, reason) in sorted(self._troubles.items()):
             if trouble is _UNKNOWN_ZONE or (trouble and math.isnan(times[index])):
                 self._found[trouble].append((index, reason))
-        if self._is_log and len(times):
-            self._inherit()
+        if self._is_log:
+            self.inherit()
         elif not np.isnan(times).all():
             self._state["time"] = float(np.nanmax(times))
 
@@ -125,7 +125,7 @@ class Timing:
                 return (datetime(1970, 1, 1) + timedelta(seconds=round(days * 86400))).timestamp(), None, ""
             is_other = type(value) is str and (not value.strip() or (not is_named and _is_duration(value)))
             return _NO_TIME if is_other else (math.nan, UNREAD, str(error))
-        if seconds > _LONGEST_DURATION or is_named:
+        if seconds > LONGEST_DURATION or is_named:
             return seconds, None, ""
         if type(value) in (int, float) and seconds >= 0:
             return _NO_TIME
@@ -149,14 +149,22 @@ class Timing:
         if troubled := {minute for minute, reading in readings.items() if reading[1]}:
             self._troubles |= {n: readings[m] for n, m in zip(undated, stamps.minutes, strict=True) if m in troubled}
 
-    def _inherit(self) -> None:
-        """Entries that open a log take the first time that follows."""
+    def starts_of(self, minutes: list[str]) -> list[float] | None:
+        """Of some stamps' minutes. None if there is trouble with any."""
+        order = self._order(minutes)
+        readings = [self._read(minute, order) for minute in minutes]
+        return None if any(trouble for _, trouble, _ in readings) else [start for start, _, _ in readings]
+
+    def inherit(self) -> None:
+        """An entry without a time takes that of the one before. Those that open a log take the first that follows."""
         times = self._batch.times
-        dated = times[is_dated := ~np.isnan(times)]
-        if (before := self._state.get("time") or next(iter(dated), None)) is None:
-            self._found[_ON_ARRIVAL] = [(index, "") for index in range(len(times))]
-        else:
+        if not (is_dated := ~np.isnan(times)).all():
+            dated = times[is_dated]
+            if (before := self._state.get("time") or next(iter(dated), None)) is None:
+                self._found[_ON_ARRIVAL] = [(index, "") for index in range(len(times))]
+                return
             times[:] = np.append(before, dated)[np.cumsum(is_dated)]
+        if len(times):
             self._state["time"] = float(times[-1])
 
 

@@ -8,7 +8,7 @@ from indexer.logs.stamps import LEVEL, uncoloured
 
 MAX_ENTRY_LINES = 2000
 """Further continuation lines start another entry."""
-_MAX_BODY_LINES, _MAX_ANNOUNCED_LINES = 10, 200
+_MAX_BODY_LINES, MAX_ANNOUNCED_LINES = 10, 200
 
 _is_part_of_trace = re.compile(
     r"\s|Caused by: |Traceback \(most|During handling of|The above exception |#\d+ +[/{]|\[?(?i:stack ?trace)[:\]]"
@@ -51,6 +51,11 @@ def is_json(line: str) -> bool:
     return line.startswith(_JSON_OPENINGS)
 
 
+def is_part_of_trace(line: str) -> bool:
+    """As it is after a stamped line."""
+    return _is_trace([line], 0, after_stamp=True)
+
+
 def _is_trace(lines: list[str], number: int, *, after_stamp: bool) -> bool:
     may_name_exception = after_stamp or lines[number - 1][:1].isspace()
     return bool(_is_part_of_trace(lines[number]) or (may_name_exception and _names_exception(lines[number])))
@@ -75,6 +80,6 @@ def _end_of_body(
             return number if stamps_are_usual else first
         is_foreign = not is_announced and line and (line in loose or (is_calm and _tells_of_trouble(line)))
         loose += [line] if line and not line[0].isspace() else []
-        if is_foreign or len(loose) > (_MAX_ANNOUNCED_LINES if is_announced else _MAX_BODY_LINES):
+        if is_foreign or len(loose) > (MAX_ANNOUNCED_LINES if is_announced else _MAX_BODY_LINES):
             return first
     return len(lines) if more_follow or stamps_are_usual else first

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from indexer.base.arrays import Array, bounds_of, even_cuts
+from indexer.base.arrays import Array
 from indexer.base.compiled import inlined, int64, kernel
-from indexer.base.run import Run
 from indexer.base.words import SEEDS, digits_in, first_marked, folded_product, hashed, others_in, word_at
 from indexer.model.texts import Texts
 
@@ -23,7 +22,6 @@ Span = tuple[int, int]
 NOWHERE = np.full(4, -1, np.int32).tobytes()
 """The anchors of a span that a shape lacks."""
 
-_BYTES_PER_THREAD = 1 << 20
 _MOST_REMEMBERED = 100_000
 _LONGEST_REMEMBERED = 20_000
 _OTHER, _LETTER, _HEX, _DIGIT = range(4)
@@ -38,6 +36,7 @@ _LEVEL, _SPACED_LEVEL, _PRIORITY, _SPACED_TEXT = (
 )
 _DOTTED_CLOCK = 0x0402020202
 """The lengths of the runs in 2027-01-02 15.04."""
+_WIDEST_GAP_IN_DATE = len("/Jan/")
 _RUNS_AFTER_MINUTE = 5
 """Seconds, their fraction, a zone's hours and minutes, and a year."""
 
@@ -63,25 +62,12 @@ class Sample(NamedTuple):
 class Shapes:
     """Of some texts. If `literal`, only equal texts have one shape."""
 
-    def __init__(self, texts: Texts, *, literal: bool = False, run: Run | None = None) -> None:
-        self.texts, self.literal, sizes = texts, literal, texts.stops - texts.starts
-        hashes, self._first_runs = np.empty(len(texts), np.uint64), np.empty(len(texts), np.int64)
-        self._run_counts, room = np.zeros(len(texts), np.int32), bounds_of(sizes // 2 + 1)
-        self._run_ends = np.empty(0 if literal else room[-1], np.int32)
-
-        def scan(cut: Span) -> None:
-            part = slice(*cut)
-            columns = (
-                texts.starts[part],
-                texts.stops[part],
-                hashes[part],
-                self._first_runs[part],
-                self._run_counts[part],
-            )
-            _hash_shapes(read_only(texts.data), *columns, self._run_ends, room[cut[0]], literal, _CLASSES, SEEDS)
-
-        parts = min(run.threads(), 2 * room[-1] // _BYTES_PER_THREAD) if run else 1
-        (run or Run()).map(scan, even_cuts(sizes, parts), brief=parts <= 1)
+    def __init__(self, texts: Texts, *, literal: bool = False) -> None:
+        self.texts, self.literal, count = texts, literal, len(texts)
+        hashes, self._first_runs = np.empty(count, np.uint64), np.empty(count + 1, np.int64)
+        self._run_ends = np.empty(0 if literal else int((texts.stops - texts.starts).sum()) // 2 + count, np.int32)
+        places = read_only(texts.data), texts.starts, texts.stops
+        _hash_shapes(*places, literal, _CLASSES, SEEDS, hashes, self._first_runs, self._run_ends)
         self.of_text, self.firsts = numbered(hashes)
         self._hashes = hashes[self.firsts].tolist()
 
@@ -100,32 +86,29 @@ class Shapes:
                     known[self._hashes[shape]] = outcome
         return outcomes
 
-    def located(self, anchors: Sequence[bytes] | Array) -> Texts:
-        """The part of each text that lies between its shape's anchors. It is empty where they are NOWHERE."""
-        table = anchors if isinstance(anchors, np.ndarray) else np.frombuffer(b"".join(anchors), np.int32)
-        texts, starts, stops = self.texts, np.empty_like(self.texts.starts), np.empty_like(self.texts.starts)
-        table = table.reshape(-1, 4).copy()
-        _locate(texts.starts, texts.stops, self.of_text, table, self._first_runs, self._run_ends, starts, stops)
-        return Texts(texts.data, starts, stops)
+    @property
+    def runs(self) -> tuple[Array, Array, Array, Array]:
+        """For a kernel that calls `anchored`: each text's start, shape and first run, and where each run ends."""
+        return self.texts.starts, self.of_text, self._first_runs, self._run_ends
 
-    def first(self, count: int) -> Texts:
-        """The first texts, which need no second scan."""
-        texts, shapes = self.texts[:count], object.__new__(Shapes)
-        kept = int(self.firsts.searchsorted(count))
-        vars(shapes).update(vars(self), of_text=self.of_text[:count], firsts=self.firsts[:kept])
-        shapes.texts, shapes._hashes, texts.shapes = self.texts[:count], self._hashes[:kept], shapes
-        return texts
+    def located(self, anchors: Sequence[bytes] | Array, among: Array | None = None) -> Texts:
+        """The part of each text, or of these, between its shape's anchors. It is empty where they are NOWHERE."""
+        table = anchors if isinstance(anchors, np.ndarray) else np.frombuffer(b"".join(anchors), np.int32)
+        among = np.arange(len(self.texts)) if among is None else among
+        starts, stops = np.empty_like(among), np.empty_like(among)
+        _locate(among, *self.runs, table.reshape(-1, 4).copy(), starts, stops)
+        np.minimum(stops, self.texts.stops[among], out=stops)
+        return Texts(self.texts.data, np.minimum(starts, stops), stops)
 
     def _samples(self, indexes: Array) -> list[Sample]:
-        runs = zip(self._first_runs[indexes].tolist(), self._run_counts[indexes].tolist(), strict=True)
-        return [
-            Sample(text, self._run_ends[at : at + n]) for text, (at, n) in zip(self.texts[indexes], runs, strict=True)
-        ]
+        runs = zip(self._first_runs[indexes].tolist(), self._first_runs[indexes + 1].tolist(), strict=True)
+        return [Sample(text, self._run_ends[a:b]) for text, (a, b) in zip(self.texts[indexes], runs, strict=True)]
 
 
 def numbered(hashes: Array) -> tuple[Array, Array]:
     """The number of each hash in order of first appearance, and where each first appears."""
-    numbers, firsts, slots = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int64), 1 << 12
+    numbers, firsts, slots = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int64), 1 << 15
+    slots = min(slots, 4 << len(hashes).bit_length())
     while (count := _number(hashes, np.zeros(slots, np.int32), numbers, firsts)) < 0:
         slots *= 16
     return numbers, firsts[:count]
@@ -188,17 +171,15 @@ def _hash_shapes(
     data: Array,
     starts: Array,
     stops: Array,
-    hashes: Array,
-    first_runs: Array,
-    run_counts: Array,
-    run_ends: Array,
-    runs: int,
     literal: bool,
     classes: Array,
     seeds: Array,
+    hashes: Array,
+    first_runs: Array,
+    run_ends: Array,
 ) -> None:
     """The lengths of runs count only where they may be a stamp's. `lengths` holds those of the last six."""
-    seed, factor = seeds[0], seeds[1]
+    seed, factor, runs = seeds[0], seeds[1], 0
     for text in range(len(starts)):
         at, first, stop, state, lengths, counted = starts[text], starts[text], stops[text], seed, 0, 0
         first_runs[text] = runs
@@ -206,6 +187,7 @@ def _hash_shapes(
             start, end, has_letters = _next_run(data, at, stop, classes, at > first)
             if start == stop:
                 break
+            lengths *= start - at <= _WIDEST_GAP_IN_DATE
             size, before = min(end - start, 255), lengths & 0xFF
             lengths, features = (lengths << 8 | size) & 0xFFFFFFFFFFFF, int64(has_letters)
             is_minute = start == at + 1 and (
@@ -221,7 +203,7 @@ def _hash_shapes(
             state = hashed(state + np.uint64(features) * seed, factor, data, at, read)
             run_ends[runs], runs, at = end - first, runs + 1, end
         hashes[text] = folded_product(hashed(state, factor, data, at, stop), seed)
-        run_counts[text] = runs - first_runs[text]
+    first_runs[len(starts)] = runs
 
 
 @kernel
@@ -241,20 +223,26 @@ def _number(hashes: Array, table: Array, numbers: Array, firsts: Array) -> int:
     return count
 
 
+@inlined
+def anchored(row: Array, column: int, start: int, first_run: int, run_ends: Array) -> tuple[int, int]:
+    """The bytes between the two anchors at `column`, in the text that has this start and this first run."""
+    first = max(row[column + 1], 0) + (run_ends[first_run + row[column] - 1] if row[column] > 0 else 0)
+    last = max(row[column + 3], 0) + (run_ends[first_run + row[column + 2] - 1] if row[column + 2] > 0 else 0)
+    return start + first, start + max(first, last)
+
+
 @kernel
 def _locate(
+    among: Array,
     starts: Array,
-    stops: Array,
     shapes: Array,
-    anchors: Array,
     first_runs: Array,
     run_ends: Array,
+    anchors: Array,
     found_starts: Array,
     found_stops: Array,
 ) -> None:
-    for text in range(len(starts)):
-        shape, runs = shapes[text], first_runs[text] - 1
-        start = max(anchors[shape, 1], 0) + (run_ends[runs + anchors[shape, 0]] if anchors[shape, 0] > 0 else 0)
-        stop = max(anchors[shape, 3], 0) + (run_ends[runs + anchors[shape, 2]] if anchors[shape, 2] > 0 else 0)
-        found_stops[text] = min(starts[text] + stop, stops[text])
-        found_starts[text] = min(starts[text] + start, found_stops[text])
+    for index in range(len(among)):
+        text = among[index]
+        span = anchored(anchors[shapes[text]], 0, starts[text], first_runs[text], run_ends)
+        found_starts[index], found_stops[index] = span

@@ -117,7 +117,7 @@ def stamps_of(lines: list[str], date_order: str | None) -> Stamps:
         places = known.get(shape[:width]) or unstamped.get(shape)
         if places is None and (found := find_stamp(line)):
             width = max(width, found.end() + _LOOKAHEAD)
-            places = known[shape[:width]] = _places_in(found, date_order)
+            places = known[shape[:width]] = places_in(found, date_order)
         opening, minute, zone, second, milli = places or unstamped.setdefault(shape, _NO_STAMP)
         minutes.append(f"{opening}{line[minute]}{line[zone]}")
         seconds.append(float(line[second].replace(",", ".")) if second else 0.0)
@@ -126,7 +126,7 @@ def stamps_of(lines: list[str], date_order: str | None) -> Stamps:
     return Stamps(minutes, seconds)
 
 
-def _places_in(found: re.Match[str], date_order: str | None) -> _Places:
+def places_in(found: re.Match[str], date_order: str | None) -> _Places:
     minute, zone, epoch = (slice(*found.span(group)) for group in ("minute", "rest", "epoch"))
     second, milli = (slice(*found.span(group)) if found[group] else None for group in ("second", "milli"))
     if found["clock"] or not found["minute"]:

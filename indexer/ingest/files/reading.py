@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import filterfalse
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from indexer.base import limits
 from indexer.base.errors import InputError
@@ -20,6 +20,9 @@ from indexer.ingest.options import ReadOptions
 from indexer.ingest.records import Records
 from indexer.model.items import Batch, generated_key
 from indexer.model.kinds import Kind
+
+if TYPE_CHECKING:
+    from indexer.ingest.formats.log_lines import LogReader
 
 _HEAD = 1 << 16
 _PAUSE_SECONDS = 0.3
@@ -83,6 +86,25 @@ class Reading:
             self._intake.notes.count("Last lines still being written", self.holds_back, self._place.at(0), outcome)
         else:
             yield self._take(then) if then is Next.PAUSE else self.finish()
+
+    def once(self) -> Iterator[tuple[Batch, int]]:
+        """As `to_end`, for a source that is not come back to. Each batch comes with the size of its text."""
+        intake, source = self._intake, self.source
+        self._unread = source.head() if intake.kind.is_log and source.is_file else ""
+        blocks = self._has_reader(Next.MORE) and source.is_large_utf8 and getattr(self._reader, "blocks", None)
+        self._unread = ""
+        if not blocks:
+            yield from ((batch, len(used)) for batch, used in self.to_end())
+            return
+        from indexer.ingest.files.large_logs import blocks_of  # loads Numba
+
+        for data, is_whole, block in blocks_of(source, blocks):
+            if block and (batch := cast("LogReader", self._reader).take_block(block)) is not None:
+                self._place.line += block.lines
+                yield intake.records.keyed(batch, self.state["file_key"], chunked=False), len(data)
+            else:
+                self._unread += source.decoded(data.tobytes(), True, final=is_whole)
+                yield self._take(Next.END if is_whole else Next.MORE)[0], len(data)
 
     def step(self) -> tuple[Batch, str]:
         """The next items of a source that is followed, and the text that they used up."""
@@ -186,14 +208,16 @@ def check_start(files: Files, kind: Kind, options: ReadOptions, *, follow: bool)
 def read_batches(files: Files, kind: Kind, options: ReadOptions, notes: Notes) -> Iterator[Batch]:
     """All the items of all the files, with those of small files gathered."""
     intake = Intake(kind, options, notes, Records(kind, options), _MINING_BLOCK)
-    gathered, size = [], 0
+    gathered, size = list[Batch](), 0
     for path in files.paths:
         with closing(files.open(path)) as source:
-            for batch, used in Reading(source, intake).to_end():
-                gathered += [batch] if len(batch) else []
-                size += len(used)
-                if gathered and 2 * size >= _MINING_BLOCK:
-                    yield gathered[0] if len(gathered) == 1 else Batch.joined(gathered)
+            for batch, used in Reading(source, intake).once():
+                if 4 * used >= _MINING_BLOCK or size + used > _MINING_BLOCK:
+                    yield from [Batch.joined(gathered)] if gathered else ()
                     gathered, size = [], 0
+                gathered += [batch] if len(batch) else []
+                size += used
+                if gathered and 4 * used >= _MINING_BLOCK:
+                    yield gathered.pop()
     if gathered:
         yield Batch.joined(gathered)

@@ -7,14 +7,17 @@ import queue
 import stat
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, cast
 
+import numpy as np
 import webencodings
 from xopen import xopen
 
+from indexer.base.arrays import Array
 from indexer.base.errors import InputError
 from indexer.ingest.files.rotation import original_name, status_of
 
@@ -23,6 +26,7 @@ FileId = tuple[int, int]
 """Its device and its inode."""
 
 _HEAD_BYTES = 1 << 16
+_LARGE_BYTES, _USUAL_COMPRESSION = 1 << 20, 8
 _PIPE_SECONDS = 0.1
 """How long one read of a pipe goes on gathering."""
 _SAMPLE_BYTES = 4096
@@ -93,11 +97,28 @@ class Source:
     def read(self, size: int, *, lenient: bool) -> str:
         """The text of about `size` more bytes, or of all there are so far. If `lenient`, bad bytes become U+FFFD."""
         data, self._ahead = self._ahead + self._read_bytes(size), b""
-        return self._decoded(data, lenient, final=False) if data else ""
+        return self.decoded(data, lenient, final=False) if data else ""
+
+    @property
+    def is_large_utf8(self) -> bool:
+        """Once its head was read: whether it is a file that is worth reading as bytes."""
+        is_utf8 = codecs.lookup(self._encoding.name).name == "utf-8" and self._ahead[:2].isascii()
+        size = self._status.st_size * (1 if self.can_grow else _USUAL_COMPRESSION)
+        return self.is_file and is_utf8 and "\0" not in self.head() and size > _LARGE_BYTES
+
+    def read_after(self, start: Array, size: int) -> Array:
+        """These bytes, and then so many more, undecoded."""
+        ahead, self._ahead = np.frombuffer(self._ahead, np.uint8), b""
+        data, kept = np.empty(len(start) + len(ahead) + size, np.uint8), len(start) + len(ahead)
+        np.concatenate([start, ahead], out=data[:kept])
+        with self._reporting():
+            read = cast(io.BufferedReader, self._file).readinto(data[kept:].data)
+        self.exhausted = read < size
+        return data[: kept + read]
 
     def rest(self, *, lenient: bool) -> str:
         """What was held back in case more follows, such as half a character."""
-        return self._decoded(b"", lenient, final=True)
+        return self.decoded(b"", lenient, final=True)
 
     @property
     def ends_within_line(self) -> bool:
@@ -128,13 +149,18 @@ class Source:
     def is_at(self, path: str) -> bool:
         return bool((status := status_of(path)) and os.path.samestat(status, self._status))
 
-    def _read_bytes(self, size: int) -> bytes:
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
         try:
-            data = self._pipe.read(size) if self._pipe else self._file.read(size)
+            yield
         except MemoryError:
             raise
         except Exception as error:  # each decompressor has errors of its own
             raise InputError(f"{self.name} cannot be read: {error}. Check that the file is whole.") from None
+
+    def _read_bytes(self, size: int) -> bytes:
+        with self._reporting():
+            data = self._pipe.read(size) if self._pipe else self._file.read(size)
         self.exhausted = self._pipe.ended if self._pipe else len(data) < size
         if data and self.is_file:
             self.modified = os.fstat(self._raw.fileno()).st_mtime_ns
@@ -145,7 +171,7 @@ class Source:
         self._last_bytes = (self._last_bytes + data[-_SAMPLE_BYTES:])[-_SAMPLE_BYTES:]
         return data
 
-    def _decoded(self, data: bytes, lenient: bool, *, final: bool) -> str:
+    def decoded(self, data: bytes, lenient: bool, *, final: bool) -> str:
         if self._decoder is None:
             self._decoder = webencodings.IncrementalDecoder(self._encoding, "replace" if lenient else "strict")
         opening = self._decoder.encoding is None
