@@ -46,6 +46,7 @@ class PrivateRedis:
             if child.process.poll() is not None:
                 raise ServiceError(f"Redis did not start. {self._last_words()}")
             with suppress(StoreError):
+                self._store.ping()  # it fails while Redis is loading, when a look would do nothing
                 self._disk.look()
                 for worker in roster.everyone(self._store):  # each is of an earlier run, or will beat again
                     roster.forget(self._store, worker.name)
