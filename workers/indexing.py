@@ -2,13 +2,14 @@
 
 import logging
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from indexer.base import limits
-from indexer.base.errors import StorageError
 from indexer.base.run import Run
 from indexer.model.items import Batch
 from indexer.store import chain
@@ -16,7 +17,8 @@ from indexer.store.batches import decode_batch
 from indexer.store.manifest import SegmentInfo, SetAside, Unindexed
 from indexer.store.segments import Segment
 from indexer.store.streams import Commit, Entry, State, StoredStream
-from workers.rebuilding import PAST_SYMBOL_LIMIT, Failures, rebuilt
+from workers.rebuilding import PAST_SYMBOL_LIMIT, rebuilt
+from workers.sifting import Failures, failing, or_reason, without
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,12 @@ _BYTES_PER_SEGMENT = 1 << 20
 _ENTRIES_PER_COMMIT = 4096
 _MERGE_FACTOR = 8
 _LARGEST_MERGE = 8 << 20
+_MOST_FAILURES = 10
+"""Items of one batch that may be left out singly. Each may take seconds to find."""
+_SIFTING_SECONDS = 5
+
+_Outcome = tuple[Segment, bytes] | str
+"""A segment with its stored form, or the reason why there is none."""
 
 
 class StaleStateError(Exception):
@@ -96,7 +104,7 @@ class Indexing:
         groups = list(_grouped(entries))
         built = self._run.map(self._build, groups, brief=len(groups) == 1 and entries[0].weight < _BYTES_PER_SEGMENT)
         added, set_aside, segments = {}, {}, []
-        for group, outcome in (part for parts in built for part in parts):
+        for group, outcome, failures in self._sifted(groups, built):
             if (
                 not isinstance(outcome, str)
                 and manifest.symbols + len(outcome[0].encoded.ids) > limits.MAX_STREAM_SYMBOLS
@@ -116,6 +124,8 @@ class Indexing:
             manifest = replace(
                 manifest, through=group[-1].through, items=info.stop_item, segments=(*manifest.segments, info)
             )
+            manifest = replace(manifest, unindexed=manifest.unindexed + self._unindexed(failures, info.first_item))
+        entries = [entry for entry in entries if entry.through <= manifest.through]
         manifest = replace(manifest, chain=chain.extended(manifest.chain, manifest.items))
         self._commit(Commit(manifest, added, set_aside, entries))
         for segment, first_item in segments:
@@ -137,20 +147,47 @@ class Indexing:
             raise StaleStateError
         raise self._stream.damaged("its log lacks acknowledged batches")
 
-    def _build(self, entries: list[Entry]) -> list[tuple[list[Entry], tuple[Segment, bytes] | str]]:
-        """A segment for the entries; if that fails, one for each, or else the reason why not."""
-        try:
+    def _build(self, entries: list[Entry], failures: Failures | None = None) -> _Outcome:
+        def build() -> tuple[Segment, bytes]:
             batches = [decode_batch(entry.value) for entry in entries]
             arrivals = np.repeat([entry.arrived for entry in entries], [len(batch) for batch in batches])
             stored = entries[0].value if len(entries) == 1 else None
-            segment = Segment.build(self._kind, Batch.joined(batches), arrivals, stored)
-            return [(entries, (segment, segment.encode()))]
-        except MemoryError:
-            raise  # says nothing about the batch
-        except Exception as error:
-            if len(entries) > 1:
-                return [outcome for entry in entries for outcome in self._build([entry])]
-            return [(entries, str(error) if isinstance(error, StorageError) else f"{type(error).__name__}: {error}")]
+            segment = Segment.build(self._kind, without(failures or {}, Batch.joined(batches)), arrivals, stored)
+            return segment, segment.encode()
+
+        return or_reason(build)
+
+    def _sifted(
+        self, groups: list[list[Entry]], built: list[_Outcome]
+    ) -> Iterator[tuple[list[Entry], _Outcome, Failures]]:
+        """A group that failed is built batch by batch. That may be slow, so some may be left for the next commit."""
+        deadline = time.monotonic() + _SIFTING_SECONDS
+        for group, whole in zip(groups, built, strict=True):
+            if not isinstance(whole, str):
+                yield group, whole, {}
+                continue
+            for entry in group:
+                self._run.tick()
+                outcome = whole if len(group) == 1 else self._build([entry])
+                failures = self._few_failures(entry) if isinstance(outcome, str) else {}
+                yield [entry], self._build([entry], failures) if failures else outcome, failures
+                if time.monotonic() > deadline:
+                    return
+
+    def _few_failures(self, entry: Entry) -> Failures:
+        """None if the batch is better set aside whole."""
+        batch = or_reason(lambda: decode_batch(entry.value))
+        if isinstance(batch, str) or len(batch) == 1:
+            return {}
+        failures = dict(islice(failing(self._kind, batch.contents, self._run), _MOST_FAILURES + 1))
+        return failures if len(failures) <= min(_MOST_FAILURES, len(batch) - 1) else {}
+
+    def _unindexed(self, failures: Failures, first_item: int) -> tuple[Unindexed, ...]:
+        kept = sorted(item for item in failures if first_item + item >= self.state.manifest.first_item)
+        if not kept:
+            return ()
+        log.error("%d items of %r are left unindexed: %s", len(kept), self._stream.name, failures[kept[0]])
+        return (Unindexed(first_item + np.array(kept), failures[kept[0]]),)
 
     def _expire(self) -> None:
         """Move the first item on, drop dead segments, and rewrite the oldest one once half of it is dead."""
@@ -211,9 +248,7 @@ class Indexing:
             new._replace(first_arrival=info.first_arrival) if info.id == old.id else info for info in manifest.segments
         )
         unindexed = [items for items in manifest.unindexed if not items.lies_in(old)]
-        if kept := [item for item in failures if old.first_item + item >= manifest.first_item]:
-            log.error("%d items of %r are left unindexed: %s", len(kept), self._stream.name, failures[kept[0]])
-            unindexed.append(Unindexed(old.first_item + np.array(kept), failures[kept[0]]))
+        unindexed += self._unindexed(failures, old.first_item)
         self._commit(Commit(replace(manifest, segments=segments, unindexed=tuple(unindexed)), {new.id: value}, {}))
 
 

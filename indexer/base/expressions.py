@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from regex import Match
 
 _SPARE_SECONDS, _SECONDS_PER_CHARACTER = 1.0, 5e-6
-_LONG_TEXT = 10_000
-"""Other threads run while a longer one is searched."""
+_LOCKED_SECONDS = 0.005
+"""A search that takes longer starts again without the interpreter lock, so that other threads can run."""
 
 
 class Expression:
@@ -40,7 +40,10 @@ class Expression:
         text, started = arguments[-1], time.thread_time()
         allowed = min(self._seconds, _SPARE_SECONDS) + (len(text) + 20) * _SECONDS_PER_CHARACTER
         try:
-            outcome = work(*arguments, timeout=allowed, concurrent=len(text) > _LONG_TEXT)
+            try:
+                outcome = work(*arguments, timeout=_LOCKED_SECONDS, concurrent=False)
+            except TimeoutError:
+                outcome = work(*arguments, timeout=allowed, concurrent=True)
         except TimeoutError:
             allowed = 0
         self._seconds = allowed - (time.thread_time() - started)

@@ -71,7 +71,7 @@ def _notes(stream: dict[str, Any]) -> list[str]:
     if "error" in stream:
         return [stream["error"]]
     notes = [f"{batch['items']:,} items set aside: {batch['reason']}" for batch in stream["set_aside"]]
-    notes += [f"{part['items']:,} items not re-indexed: {part['reason']}" for part in stream["unindexed"]]
+    notes += [f"{part['items']:,} items not indexed: {part['reason']}" for part in stream["unindexed"]]
     if stream["reindexing"]:
         notes.append(f"Re-indexing, {stream['reindexing']:,} of {stream['items']:,} items to go. Queries wait for it.")
     return notes

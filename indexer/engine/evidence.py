@@ -102,7 +102,10 @@ class Evidence:
         if item not in self._split_items:
             if len(self._split_items) == 16:
                 self._split_items.clear()
-            self._split_items[item] = spelt_out(self._kind, self._matches.content(item))
+            content, (start, stop) = self._matches.content(item), self._stream.bounds.values[item : item + 2]
+            if start == stop:  # it may be one that the rules failed on
+                return content if isinstance(content, str) else " ".join(content), np.empty((0, 2), np.int64)
+            self._split_items[item] = spelt_out(self._kind, content)
         return self._split_items[item]
 
 

@@ -2,6 +2,8 @@
 
 import itertools
 import random
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -10,6 +12,7 @@ from rq import SimpleWorker
 
 from indexer import Index, StorageError
 from indexer.base import limits
+from indexer.base.expressions import Expression
 from indexer.base.run import Run
 from indexer.engine.engine import Engine
 from indexer.gaps import counting
@@ -191,3 +194,30 @@ def test_a_shared_count_is_exact_whatever_the_helper_does(client, monkeypatch, h
     assert list(result) == list(expected.patterns(gap, ratio, length))
     assert helped
     assert not client.store.redis.keys("indexer:count:*")
+
+
+def test_a_mask_that_would_run_for_ever_costs_only_the_entries_that_it_fails_on(client, monkeypatch):
+    monkeypatch.setattr("indexer.base.expressions._SPARE_SECONDS", 0.03)
+    monkeypatch.setattr("workers.indexing._SIFTING_SECONDS", 0)  # each batch is then a commit of its own
+    stream, bad = client.stream("backtracking", "log-events", masks=["(a|aa)+$"]), "a" * 80 + "!"
+    for batch in (["first"], ["up", bad, "down", "up"], [bad], [bad] * 11 + ["outnumbered"], ["last"]):
+        stream.add(batch, keys=["one"] * len(batch))
+    for _ in range(2):
+        work_on(stream.stored)
+        status, engine = client.status()["streams"][stream.name], load(stream.stored).engine
+        assert [batch["items"] for batch in status["set_aside"]] == [1, 12]
+        assert [(part["items"], "takes too long" in part["reason"]) for part in status["unindexed"]] == [(1, True)]
+        [row] = engine.answer(Phrases(min_docs=1, examples=1), Run())
+        assert (row.pattern, status["pending"]) == (("first", "up", "down", "up", "last"), 0)
+        assert row.examples[0].text == f"first\nup\n{bad}\ndown\nup\nlast"
+        assert stream.retry() == 14
+
+
+def test_other_threads_run_while_a_mask_backtracks():
+    with ThreadPoolExecutor(1) as pool:
+        masking, turns = pool.submit(Expression("The mask", "(a|aa)+$").search, "a" * 80 + "!"), 0
+        while not masking.done():
+            time.sleep(0.001)
+            turns += 1
+    assert "takes too long" in str(masking.exception())
+    assert turns > 50
