@@ -12,6 +12,7 @@ from indexer.model.kinds import Kind, Role
 
 _SKIP, _JOIN, _MARK = int(Role.SKIP), int(Role.JOIN), int(Role.MARK)
 _UNSEEN = 0
+_CHARACTERS_PER_PART = 1 << 18
 
 
 class Scanned(NamedTuple):
@@ -43,7 +44,23 @@ def scan(kind: Kind, texts: list[str]) -> Scanned:
 
 
 def spans(kind: Kind, text: str) -> Array:
-    """The character range of each symbol of `text`, one a row."""
+    """The character range of each symbol of `text`, one a row.
+
+    A long text is read in parts, to save memory. A part's last symbol may go on past it, so it starts the next.
+    """
+    parts, start, size = [], 0, _CHARACTERS_PER_PART
+    while start + size < len(text):
+        part = _spans(kind, text[start : start + size]) + start
+        if len(part) < 2:
+            size *= 2
+        else:
+            parts.append(part[:-1].astype(np.int32))
+            start = int(part[-1, 0])
+    last = _spans(kind, text[start:])
+    return np.concatenate([*parts, last + start], dtype=np.int32) if parts else last
+
+
+def _spans(kind: Kind, text: str) -> Array:
     data, _, roles = _prepare(kind, [text])
     found = np.empty((len(data), 2), np.int64)
     found = found[: _find_spans(data, roles, found)]

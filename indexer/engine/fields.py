@@ -18,11 +18,11 @@ from indexer.corpus.vocabulary import Vocabulary
 from indexer.engine.log import Log
 from indexer.logs.entries import layers_of
 from indexer.logs.fields import Span, fields_in
-from indexer.logs.forms import Form, encode_forms, shapes_of
+from indexer.logs.forms import level_in, shapes_of
 from indexer.logs.shapes import NOWHERE, Sample, Shapes
 from indexer.model.items import Batch, Content
 from indexer.model.kinds import Kind
-from indexer.model.levels import LEVEL_NAMES
+from indexer.model.levels import LEVEL_NAMES, severity
 from indexer.model.members import listed, plain_name
 from indexer.model.texts import Texts
 
@@ -82,9 +82,10 @@ class Fields:
         stored = {name: column[index] for name, column in page.fields.items() if column[index] is not None}
         if self._kind.is_log:
             text = _text(page.contents[index])
-            spans = fields_in(*layers_of(text, self._kind.layout_expression()))
+            layers, message = layers_of(text, self._kind.layout_expression())
+            spans = fields_in(layers, message)
             fields |= {name: _unescaped(text[start:stop], text) for name, (start, stop) in spans.items()}
-            level = LEVEL_NAMES[Form.read(encode_forms(self._kind, [text], [stored.get("level")]).symbols[0]).level]
+            level = LEVEL_NAMES[severity(stored.get("level")) or level_in(layers, message)]
             stored |= {"level": level} if level else {}
         return {name: value for name, value in (fields | stored).items() if value not in (None, "")}
 

@@ -128,7 +128,7 @@ def original_offsets(layers: list[Layer], offsets: Array) -> Array:
         else:
             cuts = [0, *accumulate(stop - start for start, stop in layer.spans[:-1])]
             targets = [start for start, _ in layer.spans]
-        shifts = np.subtract(targets, cuts)
+        shifts = np.subtract(targets, cuts).astype(offsets.dtype)
         offsets = offsets + (shifts[np.searchsorted(cuts, offsets, "right") - 1] if len(cuts) > 1 else shifts[0])
     return offsets
 

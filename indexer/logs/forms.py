@@ -1,5 +1,6 @@
 """An entry's *form*: its level, its masked message, and its template if that is fixed. A log has few of them."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, cast
@@ -9,9 +10,9 @@ import numpy as np
 from indexer.base.arrays import Array
 from indexer.corpus.encoding import Encoded
 from indexer.corpus.vocabulary import Vocabulary
-from indexer.logs.entries import layers_of
+from indexer.logs.entries import Layer, layers_of
 from indexer.logs.fields import access_in, severity_of
-from indexer.logs.masking import completed, outlines
+from indexer.logs.masking import LONGEST_PART, completed, outlines
 from indexer.logs.shapes import Sample, Shapes
 from indexer.model.items import Content
 from indexer.model.kinds import MASK, PADDING, Kind
@@ -71,14 +72,26 @@ def shapes_of(kind: Kind, entries: Texts) -> Shapes:
     return scanned if scanned and not literal else Shapes(entries, literal=literal)
 
 
+def level_in(layers: list[Layer], message: str) -> int:
+    return 0 if access_in(layers) else severity_of(layers, message)
+
+
+def _single_spaced(message: str) -> str:
+    """A long one in parts, since a string for each word takes many times its memory."""
+    if len(message) <= LONGEST_PART:
+        return " ".join(message.split())
+    parts = re.finditer(rf"(?s)\S.{{0,{LONGEST_PART}}}+\S*+", message)
+    return " ".join([" ".join(part[0].split()) for part in parts])
+
+
 def _forms(kind: Kind, samples: list[Sample]) -> list[str]:
     layout, openings, messages = kind.layout_expression(), [], []
     for sample in samples:
         layers, message = layers_of(sample.text, layout)
         access = access_in(layers)
         template = " ".join(filter(None, (access["method"], MASK, access["status"]))) if access else ""
-        openings.append(f"{0 if access else severity_of(layers, message)}{template}{_BETWEEN}")
+        openings.append(f"{level_in(layers, message)}{template}{_BETWEEN}")
         messages.append(message)
     outlined = outlines(messages, kind.masks)
-    masked = {outline: " ".join(completed(outline).replace(PADDING, "").split()) for outline in set(outlined)}
+    masked = {outline: _single_spaced(completed(outline).replace(PADDING, "")) for outline in set(outlined)}
     return [opening + masked[outline] for opening, outline in zip(openings, outlined, strict=True)]

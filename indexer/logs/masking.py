@@ -5,7 +5,7 @@ regular expressions then mask the values that only their context gives away, onc
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -61,6 +61,9 @@ _BETWEEN = r"(?:[\s,:;.|/*=-]|\"-\")*+"
 _RUN = re.compile(rf"{_VALUE}(?:{_BETWEEN}(?:{_VALUE}|\((?:{_VALUE})?\)|\[(?:{_VALUE})?\]|\"-\"))++")
 _MOST_PASSES = 8
 
+LONGEST_PART = 1 << 18
+"""A longer text is searched in parts, since a regular expression stops all other threads while it runs."""
+
 
 def outlines(messages: Sequence[str], masks: Sequence[str], *, padded: bool = False) -> list[str]:
     """The messages with MASKED for numbers, ids, paths and what `masks` match. If `padded`, each keeps its length."""
@@ -73,6 +76,21 @@ def outlines(messages: Sequence[str], masks: Sequence[str], *, padded: bool = Fa
 
 def completed(outline: str, *, joined: bool = True) -> str:
     """The outline, at the same length, with all its values masked. If `joined`, values in a row become one."""
+    if len(outline) > LONGEST_PART:
+        return "".join([_completed(part, joined) for part in _parts(outline)])
+    return _completed(outline, joined)
+
+
+def _parts(outline: str) -> Iterator[str]:
+    """Cut before a space, if there is one. Padding does not count, so an outline is cut alike with and without it."""
+    start, longest = 0, re.compile(f"(?:[^{PADDING}]{PADDING}*+){{{LONGEST_PART}}}+(?=.)", re.DOTALL)
+    while part := longest.match(outline, start):
+        space = outline.rfind(" ", start + 1, part.end())
+        yield outline[start : (start := space if space > 0 else part.end())]
+    yield outline[start:]
+
+
+def _completed(outline: str, joined: bool) -> str:
     for _ in range(_MOST_PASSES):
         before = outline
         outline = _BY_CONTEXT.sub(_mask, _NAMED.sub(_mask_name, outline))

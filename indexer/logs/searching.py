@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from indexer.base.arrays import Array
 from indexer.base.compiled import int64, kernel
 from indexer.base.errors import InputError
+from indexer.logs.masking import LONGEST_PART
 from indexer.logs.shapes import read_only
 from indexer.logs.stamps import uncoloured
 from indexer.model.kinds import MASK
@@ -44,12 +46,25 @@ class Phrase:
         """How often each entry holds it."""
         counts = np.zeros(len(entries), np.int32)
         likely = np.flatnonzero(_holding(entries, self._needle, _LOWER))
-        counts[likely] = [len(self._pattern.findall(uncoloured(entry))) for entry in entries[likely]]
+        counts[likely] = [self._count(uncoloured(entry)) for entry in entries[likely]]
         return counts
 
     def first_in(self, entry: str) -> tuple[int, int]:
-        found = self._pattern.search(uncoloured(entry))
-        return found.span() if found else (0, 0)
+        return next(self._spans(uncoloured(entry)), (0, 0))
+
+    def _count(self, entry: str) -> int:
+        return len(self._pattern.findall(entry)) if len(entry) <= LONGEST_PART else sum(1 for _ in self._spans(entry))
+
+    def _spans(self, entry: str) -> Iterator[tuple[int, int]]:
+        """A match that starts in one part may go on through a quarter of the next."""
+        start = 0
+        while start < len(entry):
+            stop = end = start + LONGEST_PART
+            for found in self._pattern.finditer(entry, start, stop + LONGEST_PART // 4):
+                if found.start() < stop:
+                    yield found.span()
+                    end = max(stop, found.end())
+            start = end
 
 
 def holding(texts: Texts, text: str) -> Array:
