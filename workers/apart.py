@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +21,11 @@ _TICK_SECONDS = 0.05
 
 def reply_apart(arguments: list[Any], run: Run) -> None:
     """Have `workers.alone` reply. It is killed if the query is called off."""
+
+    def await_end(process: subprocess.Popen[bytes]) -> None:
+        while process.poll() is None and not run.stop[0]:
+            time.sleep(_TICK_SECONDS)
+
     run.progress = "starting again, since a worker died"
     command = [sys.executable, "-P", "-m", "workers.alone"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
@@ -28,10 +34,7 @@ def reply_apart(arguments: list[Any], run: Run) -> None:
             with suppress(BrokenPipeError):
                 process.stdin.write(msgpack.packb(arguments))
                 process.stdin.flush()
-            while process.poll() is None:
-                run.tick()
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_TICK_SECONDS)
+            run.map(await_end, [process], brief=False)
         finally:
             process.kill()
     if (status := process.returncode) == NO_REDIS:

@@ -31,12 +31,14 @@ log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 0.3
 _INDEXING_THREADS = 2
+_GATHERING_SECONDS = 0.025
+"""Batches gather for a commit, since a producer must wake a worker again after each. A query does not wait for this."""
 _MOST_QUERIES = 10_000
 """A query that waits has a thread, and nothing else."""
 _HAND_OVER_SECONDS = 1.0
 """By then a worker that was handed a slow query has said that it is busy."""
 
-_QUERY_LANES = Lane(0.3, 8), Lane(3, 2), Lane(math.inf, 1)
+_QUERY_LANES = Lane(0.3, 4), Lane(1, 2), Lane(8, 1), Lane(math.inf, 1)
 _LOADING_LANES = Lane(0.3, _MOST_QUERIES), Lane(math.inf, 2)
 _APART_LANES = Lane(10, 2), Lane(math.inf, 1)
 
@@ -58,9 +60,13 @@ class Jobs:
         """The only functions that a job can name."""
 
     def index_soon(self, name: str, stream_id: str) -> None:
+        def index_at(due: float) -> None:
+            time.sleep(max(0, due - time.monotonic()))
+            self.index(name, stream_id)
+
         if stream_id not in self.to_index:
             self.to_index.add(stream_id)
-            _start(self._indexers, self.index, name, stream_id)
+            _start(self._indexers, index_at, time.monotonic() + _GATHERING_SECONDS)
 
     def index(self, name: str, stream_id: str) -> None:
         def committed(segment: Segment, first_item: int) -> None:
@@ -161,7 +167,7 @@ class Jobs:
 
     def _hand_over(self, place: Place) -> None:
         """Let go of a query that waits behind a slow one, so that its client sends it to an idle worker."""
-        if place.is_next_for_last_lane and time.monotonic() > self._hand_over_due and self._presence.has_idle_peer():
+        if place.is_next_behind_slow_work and time.monotonic() > self._hand_over_due and self._presence.has_idle_peer():
             self._hand_over_due = time.monotonic() + _HAND_OVER_SECONDS
             raise CalledOffError
 

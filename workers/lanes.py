@@ -13,6 +13,8 @@ from typing import NamedTuple
 from indexer.base.run import Run
 
 _TICK_SECONDS = 0.1
+_LEAST_EFFORT = 0.5
+"""A query stays until it has worked for this share of its lane's time. On a crowded machine, any looks slow."""
 
 
 class Lane(NamedTuple):
@@ -52,8 +54,8 @@ class Place:
         self._is_in = threading.Event()
 
     @property
-    def is_next_for_last_lane(self) -> bool:
-        return self._lanes.waiting[-1][:1] == [self]
+    def is_next_behind_slow_work(self) -> bool:
+        return self._lane > 1 and self._lanes.waiting[self._lane][:1] == [self]
 
     def take(self) -> bool:
         """Whether it has a place in its lane. If not, it is in line for one."""
@@ -77,18 +79,17 @@ class Place:
     @contextmanager
     def running(self, run: Run, *, pausing: bool = False) -> Iterator[None]:
         """Work that finds the next lane full is broken off, which frees its memory; or else it pauses."""
-        lanes = self._lanes
-        due = time.monotonic() + lanes.lanes[self._lane].seconds
+        lanes, started, effort = self._lanes, time.monotonic(), run.effort()
 
         def move_on(run: Run) -> None:
-            nonlocal due
-            if time.monotonic() > due:
+            nonlocal started, effort
+            spent = min(time.monotonic() - started, (run.effort() - effort) / _LEAST_EFFORT)
+            if spent > lanes.lanes[self._lane].seconds and self._is_in.is_set():
                 if not (pausing or lanes.free[self._lane + 1]):
                     raise _TurnedOutError
-                due = float("inf")
                 self._move_on()
                 self.wait(run)
-                due = time.monotonic() + lanes.lanes[self._lane].seconds
+                started, effort = time.monotonic(), run.effort()
 
         run.watchers.append(move_on)
         try:

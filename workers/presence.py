@@ -42,6 +42,7 @@ class Presence:
         """Queries that this worker took and could not finish."""
         self._store, self._held, self._host = store, held, socket.gethostname()
         self._tasks: list[Task] = []
+        self._stirred = threading.Event()
         self._thread = threading.Thread(target=self._keep_beating, daemon=True)
 
     def start(self) -> None:
@@ -50,6 +51,7 @@ class Presence:
 
     def stop(self) -> None:
         self.stopping.set()
+        self._stirred.set()
         self._thread.join(2)
         with suppress(StoreError):
             self._release()
@@ -58,6 +60,7 @@ class Presence:
     @contextmanager
     def busy_with(self, name: str) -> Iterator[Task]:
         self._tasks.append(task := Task(name))
+        self._stirred.set()
         try:
             yield task
         finally:
@@ -94,6 +97,7 @@ class Presence:
     def _keep_beating(self) -> None:
         announced, due = "", 0.0
         while not self.stopping.wait(_STEP_SECONDS):
+            self._stirred.clear()
             with suppress(StoreError):  # the main thread reports on Redis
                 worker = self._describe()
                 if beating := worker.task != announced or time.monotonic() > due:
@@ -102,6 +106,8 @@ class Presence:
                 if beating or self._tasks:
                     self.peers = [peer for peer in roster.alive(self._store) if peer.name != self.name]
                 self._release()
+                if not (self._tasks or announced or self.unreleased):
+                    self._stirred.wait(due - time.monotonic() - _STEP_SECONDS)
 
     def _release(self) -> None:
         while self.unreleased:

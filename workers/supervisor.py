@@ -58,7 +58,7 @@ class Supervisor:
     def watch(self) -> None:
         """Keep the children alive until a stop is asked for."""
         threading.Thread(target=self._kill_silent_workers, daemon=True).start()  # Redis may keep it waiting
-        while not self.stopping.wait(0.1):
+        while not self.stopping.wait(0.25):
             self._redis.revive()
             for child in self._others:
                 child.revive()

@@ -57,6 +57,8 @@ def _clear_up(store: Store, presence: Presence, jobs: Jobs) -> None:
     for worker in roster.everyone(store):
         if worker.silent > _FORGET_AFTER_SECONDS and worker.name != presence.name:
             roster.forget(store, worker.name)
-    if jobs.lending.on_shelf():
-        jobs.lending.keep_only(agenda.stream_ids(store))
+    if held := {held.stream.id for held in jobs.lending.on_shelf()}:
+        existing = agenda.stream_ids(store)
+        if not held <= existing:
+            jobs.lending.keep_only(existing)
     jobs.save_tracked(older_than=_SWEEP_SECONDS * _SWEEPS_PER_CLEARING / 2)

@@ -27,7 +27,7 @@ from workers.sweeping import keep_sweeping
 log = logging.getLogger(__name__)
 
 _RQ_HEARTBEAT_SECONDS = 20
-_HUNG_SECONDS = 300
+_HUNG_SECONDS = 600
 """A worker ends if its loop or one of its jobs stands still for this long."""
 _SWITCH_SECONDS = 0.0005
 """A small query waits for the interpreter lock hundreds of times, and by default for 5 ms each time."""
@@ -55,6 +55,7 @@ class _Worker(SimpleWorker):
 
     presence: Presence
     watchdog: "_Watchdog"
+    beat_due = 0.0
 
     def subscribe(self) -> None:
         """Take no commands over pub/sub. Leaving that channel can also stall a stop."""
@@ -65,18 +66,34 @@ class _Worker(SimpleWorker):
     def check_for_suspension(self, burst: bool) -> None:
         """The loop below waits instead. RQ's wait outlasts a signal to stop."""
 
+    def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
+        """RQ would beat twice for each job."""
+        if time.monotonic() > self.beat_due:
+            super().heartbeat(timeout, pipeline)
+            self.beat_due = time.monotonic() + _RQ_HEARTBEAT_SECONDS
+
+    def execute_job(self, job: Job, queue: Queue) -> None:
+        """Start it and forget it. RQ's records of a run take a dozen round trips, while the next query waits."""
+        try:
+            job.func(*job.args)
+        except Exception as error:
+            log.error("A job was refused: %s", error)
+        with suppress(StoreError), self.connection.pipeline() as pipeline:
+            pipeline.lrem(queue.intermediate_queue_key, 1, job.id)
+            pipeline.delete(job.key)
+            pipeline.execute()
+
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, max_idle_time: int | None = None) -> Any:
         """Wait for a job until the worker is told to stop, through any outage of Redis.
 
         RQ's own loop backs off for up to a minute, and makes five writes a job that each wait for the disk.
         """
-        away, beat_due = False, time.monotonic() + _RQ_HEARTBEAT_SECONDS
+        away = False
         while not self.presence.stopping.is_set():
             try:
                 self.watchdog.feed()
-                if away or time.monotonic() > beat_due:
-                    self.heartbeat()
-                    away, beat_due = False, time.monotonic() + _RQ_HEARTBEAT_SECONDS
+                self.heartbeat()
+                away = False
                 if is_suspended(self.connection):
                     self.presence.stopping.wait(1)
                     continue
@@ -86,7 +103,7 @@ class _Worker(SimpleWorker):
             except StoreError as error:
                 if not away:
                     log.warning("Waiting for Redis: %s", error)
-                away = True
+                away, self.beat_due = True, 0.0
                 self.presence.stopping.wait(0.2)
         return None
 

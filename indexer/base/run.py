@@ -1,5 +1,6 @@
 """Running a query's work on threads, while the caller stays free to watch and stop it."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -27,6 +28,11 @@ class Run:
         self.progress = ""
         self.stop = np.zeros(1, np.int32)
         """Long kernels poll this and return early. It is set only while `map` is failing, which discards their work."""
+        self._awaited = 0.0
+
+    def effort(self) -> float:
+        """A clock for the asking thread, which runs only while that works or waits for the run's other threads."""
+        return time.thread_time() + self._awaited
 
     def tick(self) -> None:
         for watcher in self.watchers:
@@ -55,7 +61,9 @@ class Run:
                     while len(futures) < len(tasks) and len(running) < threads + (threads == cores):
                         futures.append(pool.submit(work, tasks[len(futures)]))
                         running.add(futures[-1])
+                    self._awaited -= time.monotonic()
                     done, running = wait(running, _TICK_SECONDS, FIRST_COMPLETED)
+                    self._awaited += time.monotonic()
                     for future in done:
                         future.result()
                     self.tick()

@@ -71,7 +71,7 @@ def asking():
 def test_small_queries_and_indexing_go_on_beside_any_number_of_slow_queries(lone, asking):
     shared = lone.stream("shared", "gate a", "a")
     slow = [asking(lone, shared, limit) for limit in range(1, 13)]
-    wait_until(lambda: lone.progress().count(b"waiting for other queries") >= 9)
+    wait_until(lambda: lone.progress().count(b"waiting for other queries") >= 8)
     for count, stream in [(3, shared), (1, lone.stream("other")), (4, shared)]:
         stream.add([f"a new{count}"])
         assert lone.settled(stream.name)["items"] == count

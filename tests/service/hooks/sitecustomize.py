@@ -28,8 +28,7 @@ if {"worker", "workers.alone"} & set(sys.orig_argv):
         if word == "freeze":
             ctypes.PyDLL(None).sleep(3600)  # with the interpreter lock
         while word == "gate" and (folder / "closed").exists():
-            run.tick()
-            time.sleep(0.02)
+            run.map(time.sleep, [0.05], brief=False)
         return answer(engine, query, run)
 
     Engine.answer = hooked
