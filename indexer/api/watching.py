@@ -1,18 +1,20 @@
 """Standing queries: asked again as the stream moves, and told as the differences between their answers."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, Literal, NamedTuple, Protocol
 
 from indexer.base.errors import InputError, ServiceError
 from indexer.base.run import Run
 from indexer.model.queries import WATCHABLE, Query, Size
-from indexer.model.results import Answer, Row
-from indexer.model.rows import plain_row
+from indexer.model.results import Answer, Row, TemplateRow
+from indexer.model.rows import plain_row, plain_template
 
 DEFAULT_INTERVAL = 0.5
 
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.01, 86_400
+
+WatchedRow = Row | TemplateRow
 
 
 class Askable(Protocol):
@@ -20,10 +22,10 @@ class Askable(Protocol):
 
 
 class Change(NamedTuple):
-    """To replay it, remove its pattern if it left, and otherwise put its row under its pattern."""
+    """To replay it, remove its pattern or template if it left, and otherwise put its row under that."""
 
     event: Literal["entered", "left", "changed"]
-    row: Row
+    row: WatchedRow
     """As it is now, or as it last was if it left."""
     previous: int | None
     """Its support in the answer before."""
@@ -31,11 +33,12 @@ class Change(NamedTuple):
     """Items ever added to the stream, as of this answer."""
 
     def to_plain(self) -> dict[str, Any]:
-        return {"event": self.event} | plain_row(self.row) | {"previous": self.previous, "items": self.items}
+        row = plain_template(self.row) if isinstance(self.row, TemplateRow) else plain_row(self.row)
+        return {"event": self.event} | row | {"previous": self.previous, "items": self.items}
 
 
 class Update(NamedTuple):
-    answer: Answer[Row]
+    answer: Answer[WatchedRow]
     changes: list[Change]
     outage: ServiceError | None = None
     """Why this is still the answer from before."""
@@ -62,7 +65,7 @@ class Standing:
         self.due = 0.0
         """When to poll next, by `time.monotonic`."""
         self._latest: Update | None = None
-        self._rows: dict[tuple[str, ...], Row] = {}
+        self._rows: dict[Hashable, WatchedRow] = {}
 
     def updates(self) -> Iterator[Update]:
         return filter(None, self.looks())
@@ -91,26 +94,36 @@ class Standing:
         is_same = latest and not latest.outage and _totals(latest.answer) == _totals(answer)
         return None if is_same and not self._latest.changes else self._latest
 
-    def _is_current(self, answer: Answer[Row], run: Run | None) -> bool:
+    def _is_current(self, answer: Answer[WatchedRow], run: Run | None) -> bool:
         return not self._query.slides and _items_of(self._asked.ask(Size(), run)) == _items_of(answer)
 
-    def _changes(self, answer: Answer[Row]) -> list[Change]:
+    def _changes(self, answer: Answer[WatchedRow]) -> list[Change]:
         before, items = self._rows, answer.version.items
-        self._rows = {row.pattern: row for row in answer}
-        changes = [Change("left", row, row.support, items) for row in before.values() if row.pattern not in self._rows]
-        for pattern, row in self._rows.items():
-            if (old := before.get(pattern)) is None:
+        self._rows = {identity(row): row for row in answer}
+        changes = [Change("left", row, row.support, items) for key, row in before.items() if key not in self._rows]
+        for key, row in self._rows.items():
+            if (old := before.get(key)) is None:
                 changes.append(Change("entered", row, None, items))
-            elif old != row:
+            elif _state(old) != _state(row):
                 changes.append(Change("changed", row, old.support, items))
         return changes
+
+
+def identity(row: WatchedRow) -> Hashable:
+    """What makes it the same row in another answer."""
+    return row.template if isinstance(row, TemplateRow) else row.pattern
+
+
+def _state(row: WatchedRow) -> object:
+    """A template's share and bins move with every other entry, so they are no news."""
+    return (row.support, row.level) if isinstance(row, TemplateRow) else row
 
 
 def _items_of(answer: Answer[Any]) -> tuple[object, ...]:
     return answer.version, answer.history
 
 
-def _totals(answer: Answer[Row]) -> tuple[object, ...]:
+def _totals(answer: Answer[WatchedRow]) -> tuple[object, ...]:
     return answer.version, answer.records, answer.total
 
 

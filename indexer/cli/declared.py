@@ -28,10 +28,12 @@ def _click_option(name: str, option: Option) -> Callable[[Any], Any]:
     flag = f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
     if option.is_switch:
         return click.option(flag, is_flag=True, help=option.help)
+    default = "" if option.shown_default is None else f" Default: {option.shown_default}."
     return click.option(
         flag,
         type=click.Choice(option.values.choices) if option.values.choices else option.values.from_text,
         required=option.required,
+        multiple=option.values.repeats,
         metavar=option.metavar,
-        help=option.help if option.shown_default is None else f"{option.help} Default: {option.shown_default}.",
+        help=option.help + " Repeatable." * option.values.repeats + default,
     )

@@ -5,18 +5,36 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from indexer.api.service import Service
 from indexer.api.stream import Stream
 from indexer.base.errors import IndexerError
-from indexer.model.queries import Patterns, Phrases, Query, Top, query_from_plain
+from indexer.model.queries import Patterns, Phrases, Query, Templates, Top, query_from_plain
 
 _STEP_SECONDS = 1.0
 _ITEMS_PER_STEP = 5
 _KEPT_STEPS = 300
 _STORY_SECONDS = 25
+_INCIDENT_EVERY_SECONDS, _INCIDENT_SECONDS = 180, 40
 
+_ROUTINE = {
+    "INFO shop.Cart - Added item {item} to the cart of user {user}": 30,
+    "INFO shop.Search - Search returned {count} results in {time}ms": 24,
+    "INFO shop.Pay - Payment accepted for order {order} in {time}ms": 12,
+    "INFO shop.Login - Accepted password for user {user} from {address}": 9,
+    "DEBUG shop.Cache - Evicted {count} entries": 6,
+    "WARN shop.Login - Failed password for user {user} from 203.0.113.9": 3,
+    "WARN shop.Search - Slow query took {slow}ms": 1,
+}
+_INCIDENT = {
+    "ERROR shop.Pay - Payment failed for order {order}: gateway 10.0.4.{gateway} timed out": 45,
+    "WARN shop.Pay - Retrying the gateway in {count}s": 20,
+    "WARN shop.Pay - Payment failed over to the backup gateway": 4,
+}
+"""Log entries, with how common each is. These join the routine for a while."""
+_USERS = ("ann", "bob", "chen", "dana", "emeka", "farah")
 _FIRMS = ("Northwind", "Contoso", "Harbour Freight", "Blue Ridge Mining", "Orchard Foods", "Vela Energy")
 _CLAUSES = (
     "said its board declared a quarterly dividend of {} cents a share",
@@ -73,6 +91,26 @@ def _times(steps: int, items_per_step: int) -> list[float]:
     return [now - (count - 1 - item) * _STEP_SECONDS / items_per_step for item in range(count)]
 
 
+def _feed_log(stream: Stream, rng: random.Random, steps: int) -> None:
+    lines = []
+    for moment in _times(steps, _ITEMS_PER_STEP):
+        entries = _ROUTINE | _INCIDENT if moment % _INCIDENT_EVERY_SECONDS < _INCIDENT_SECONDS else _ROUTINE
+        [entry] = rng.choices(list(entries), list(entries.values()))
+        values = {
+            "user": rng.choice(_USERS),
+            "address": f"192.0.2.{rng.randint(1, 40)}",
+            "item": rng.randint(100, 160),
+            "order": rng.randint(10_000, 99_999),
+            "count": rng.randint(2, 30),
+            "time": round(rng.lognormvariate(4, 0.6)),
+            "slow": rng.randint(900, 4000),
+            "gateway": rng.choice((7, 7, 7, 7, 8)),
+        }
+        stamp = datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
+        lines.append(f"{stamp} {entry.format(**values)}")
+    stream.add(lines)
+
+
 def _feed_news(stream: Stream, rng: random.Random, steps: int) -> None:
     stories, times = [], _times(steps, _ITEMS_PER_STEP)
     for moment in times:
@@ -100,6 +138,7 @@ def _feed_genome(stream: Stream, rng: random.Random, steps: int) -> None:
 
 
 SAMPLES = (
+    Sample("demo-log", "log", _feed_log, Templates(), "templates"),
     Sample("demo-news", "words", _feed_news, Phrases(min_docs="10%"), "phrases --min-docs 10%"),
     Sample(
         "demo-visits",

@@ -3,12 +3,17 @@
 import shutil
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from itertools import chain, repeat
 
-from indexer.api.watching import Update
+from indexer.api.watching import Update, identity
 from indexer.cli import render
-from indexer.cli.terminal import printable
+from indexer.cli.terminal import columns, printable
 from indexer.cli.wording import in_flags
+from indexer.model.results import TemplateTable
+
+LINES_AROUND_ROWS = 6
+"""The title, a blank line, the headers, the sum of the other rows, the totals and the cursor."""
 
 _NEW_SECONDS = 10
 _HOME, _CLEAR_LINE, _CLEAR_REST = "\x1b[H", "\x1b[K", "\x1b[J"
@@ -20,13 +25,13 @@ def show(title: str, looks: Iterable[Update | None]) -> None:
 
     While the answer stands still, the screen is redrawn when a mark expires or its size changes.
     """
-    entered: dict[tuple[str, ...], float] = {}
+    entered: dict[Hashable, float] = {}
     update, drawn = None, None
     for number, news in enumerate(looks):
         now, size = time.monotonic(), shutil.get_terminal_size()
-        entered = {pattern: at for pattern, at in entered.items() if now - at < _NEW_SECONDS}
+        entered = {key: at for key, at in entered.items() if now - at < _NEW_SECONDS}
         if news and number:
-            entered |= {change.row.pattern: now for change in news.changes if change.event == "entered"}
+            entered |= {identity(change.row): now for change in news.changes if change.event == "entered"}
         update = news or update
         if update and sys.stdout.isatty() and (news or drawn != (size, len(entered))):
             drawn, height = (size, len(entered)), size.lines - 1
@@ -38,15 +43,18 @@ def show(title: str, looks: Iterable[Update | None]) -> None:
         sys.stdout.flush()
 
 
-def _lines(title: str, update: Update, entered: Iterable[tuple[str, ...]], height: int) -> list[str]:
-    answer, notes, new = update.answer, update.notes, set(entered)
-    rows = answer[: max(1, height - 4 - len(notes))]
-    marks = [" ", *("+" if row.pattern in new else " " for row in rows)]
-    table = [f"{mark} {line}" for mark, line in zip(marks, render.table(answer), strict=False)]
+def _lines(title: str, update: Update, entered: Iterable[Hashable], height: int) -> list[str]:
+    answer, notes, new, width = update.answer, update.notes, set(entered), columns(sys.stdout)
+    room = max(1, height - 4 - len(notes))
+    rows = answer[:room]
+    marks = chain(" ", ("+" if identity(row) in new else " " for row in rows), repeat(" "))
+    lines = list(render.table(answer, width and width - 2))[: 1 + room] if rows else []
+    table = [f"{mark} {line}" for mark, line in zip(marks, lines, strict=False)]
+    nothing = "There is no entry yet." if isinstance(answer, TemplateTable) else "Nothing reaches this threshold yet."
     return [
         printable(f"{title}: {answer.records:,} records at {time.strftime('%H:%M:%S')}"),
         "",
-        *(table if rows else ["Nothing reaches this threshold yet."]),
+        *(table or [nothing]),
         f"Showing {len(rows):,} of {answer.total:,} rows. + marks a new one. Ctrl-C stops.",
         *(printable(in_flags(note)) for note in notes),
     ]

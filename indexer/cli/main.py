@@ -18,6 +18,7 @@ def indexer() -> None:
     """Find what repeats in files and live streams, exactly.
 
     \b
+    indexer templates app.log
     indexer phrases news.jsonl --min-docs 15
     indexer patterns genome.fa --gap 9,12 --min-ratio 3e-5 --max-length 13
     indexer serve --demo

@@ -1,5 +1,6 @@
 """The commands that ask a question, of files or of a stream."""
 
+import shutil
 import sys
 from dataclasses import replace
 from functools import partial
@@ -17,7 +18,14 @@ if TYPE_CHECKING:
     from indexer.api.interface import Indexed
 
 _TABLE_ROWS = 50
+_VALUES_OF_A_SLOT = 5
+_LEAST_SCREENFUL, _LINES_AROUND_ROWS = 10, 7
 _LIMIT_HELP = f"At most so many rows. Default: all, or {_TABLE_ROWS} in a table."
+_OWN_LIMIT_HELP: dict[type[queries.Query], str] = {
+    queries.Templates: "At most so many rows. Default: all, or a screenful in a table.",
+    queries.Values: f"At most so many values of each slot or field. Default: all; a table shows {_VALUES_OF_A_SLOT} "
+    "of each slot, or a screenful of a field.",
+}
 
 _source = options.together(
     click.argument("files", nargs=-1),
@@ -37,7 +45,7 @@ _source = options.together(
 
 
 def command_for(query_type: type[queries.Query]) -> click.Command:
-    declared = query_options(query_type, limit_help=_LIMIT_HELP)
+    declared = query_options(query_type, limit_help=_OWN_LIMIT_HELP.get(query_type, _LIMIT_HELP))
     return click.command(query_type.name, help=query_type.__doc__)(declared(_source(partial(_answer, query_type))))
 
 
@@ -56,14 +64,14 @@ def _answer(
 
     how = reading.taken_from(given)
     query, form = query_from(query_type, given), form or ("table" if sys.stdout.isatty() else "jsonl")
-    if form == "table" and query.limit is None and query_type is not queries.Top:
-        query = replace(query, limit=_TABLE_ROWS)
+    if form == "table" and query.limit is None:
+        query = replace(query, limit=_table_limit(query))
     if bool(files) == (stream is not None):
         raise InputError('Name either files ("-" is standard input) or a stream with --stream NAME.')
     source: Indexed
     if stream is None:
-        by_time = (query.since, query.until) != (None, None)
-        source = reading.index_files(files, by_time=by_time, needs_text=_needs_text(query), **how)
+        by_time, needs_text = (query.since, query.until) != (None, None), _needs_text(query)
+        source = reading.index_files(files, by_time=by_time, needs_text=needs_text, as_log=_needs_log(query), **how)
     else:
         source = options.connected(url, data, timeout).stream(stream)
         unused = [option for option, value in how.items() if value and (option, value) != ("kind", source.kind.name)]
@@ -78,6 +86,19 @@ def _needs_text(query: queries.Query) -> bool:
     """A log's text takes far more memory than its index."""
     shows_text = isinstance(query, queries.Find | queries.Values) or bool(getattr(query, "examples", 0))
     return shows_text or bool(query.conditions or query.grep)
+
+
+def _needs_log(query: queries.Query) -> bool:
+    return isinstance(query, queries.Templates) or getattr(query, "template", None) is not None
+
+
+def _table_limit(query: queries.Query) -> int | None:
+    """A summary's first rows matter most, so they must not scroll away."""
+    if isinstance(query, queries.Values) and query.template is not None and query.of is None:
+        return _VALUES_OF_A_SLOT
+    if isinstance(query, queries.Templates | queries.Values) and sys.stdout.isatty():
+        return max(_LEAST_SCREENFUL, shutil.get_terminal_size().lines - _LINES_AROUND_ROWS)
+    return None if isinstance(query, queries.Top) else _TABLE_ROWS
 
 
 COMMANDS = [command_for(query_type) for query_type in queries.COMMANDS.values()]

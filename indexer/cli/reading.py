@@ -37,7 +37,7 @@ options = together(
     click.option("--field", metavar="NAME", help="The JSON field or the column that holds the text."),
     click.option("--time-field", metavar="NAME", help="The one that holds an item's time."),
     click.option("--id-field", metavar="NAME", help="The one that names an item in results."),
-    click.option("--fields", metavar="A,B", help="Others to keep with each item, and to show in its matches."),
+    click.option("--fields", metavar="A,B", help="Others to keep with each item, for --where and matches. * is all."),
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read a date like 01/02/27."),
     click.option("--key", help="Join all items into the one record with this key."),
     click.option("--key-field", metavar="NAME", help="Make a record for each value of this field, or of NAME=value."),
@@ -70,19 +70,20 @@ def index_files(
     *,
     by_time: bool,
     needs_text: bool,
+    as_log: bool = False,
     **how: Any,
 ) -> "Index":
-    """`by_time` says that the query goes by the items' times, and `needs_text` that it reads their text."""
+    """The query goes `by_time`, `needs_text` and fields, or is one that takes plain text `as_log`."""
     from indexer.api.index import Index
     from indexer.ingest.files.finding import Files
     from indexer.ingest.files.reading import read_batches
     from indexer.ingest.notes import Notes
     from indexer.ingest.options import ALL_FIELDS, ReadOptions
 
-    how["fields"] = how.get("fields") or ALL_FIELDS
+    how["fields"] = how.get("fields") or (ALL_FIELDS if needs_text else None)
     read_options, notes = ReadOptions(**how), Notes()
     files = Files(paths, read_options, notes)
-    is_log = bool(mask or layout)
+    is_log = bool(as_log or mask or layout)
     told = kind or files.kind(masked=is_log) or ("log" if is_log else "words")
     index = Index(told, masks=mask, layout=layout, tracking=False)
     index.keeps_text = needs_text
@@ -94,7 +95,7 @@ def index_files(
             status.show(f"read {len(index):,} items")
     if lacks_times and len(index):
         notes.add("No item has a time of its own, so all count as arriving now. Name its field with --time-field.")
-    if kind is None:
+    if kind is None and not (as_log and index.kind.is_log):
         say(f"Read as the kind {index.kind.name}. Choose another with --kind.")
     tell(notes)
     return index

@@ -5,8 +5,11 @@ import shutil
 import sys
 import time
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
+from typing import TextIO
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET_SECONDS = 0.7
@@ -26,6 +29,24 @@ def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def columns(output: TextIO) -> int | None:
+    """None unless it is a terminal."""
+    return shutil.get_terminal_size().columns if output.isatty() else None
+
+
+def fitted(text: str, width: int | None, *, keep_end: bool = False) -> str:
+    """The printable text, with an ellipsis for what the width has no room for."""
+    text = printable(text)
+    if width is None or width_of(text) <= width:
+        return text
+    end = _start_of(text[::-1], width // 3)[::-1] if keep_end else ""
+    return f"{_start_of(text, width - 1 - width_of(end))}…{end}"
+
+
+def _start_of(text: str, width: int) -> str:
+    return text[: bisect_right(list(accumulate(map(width_of, text))), width)]
 
 
 def table_lines(headers: Sequence[str], rows: Sequence[Sequence[str]], right: Sequence[str] = ()) -> Iterator[str]:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from indexer.api.service import Service
 from indexer.cli import demo, render
-from indexer.cli.terminal import say
+from indexer.cli.terminal import columns, say
 
-PAGE = "?stream=demo-news&min_docs=14&since=1m"
+PAGE = "?stream=demo-log"
 """Where the dashboard opens."""
 
 
@@ -21,12 +21,16 @@ def start(service: Service, data: str | None, stopping: threading.Event) -> None
     demo.seed(service)
     for sample in demo.SAMPLES:
         say(f"$ indexer {sample.command} --stream {sample.name} --limit 8")
-        for line in render.table(service.stream(sample.name).ask(replace(sample.query, limit=8))):
+        answer = service.stream(sample.name).ask(replace(sample.query, limit=8))
+        for line in render.table(answer, columns(sys.stderr)):
             say(line)
         say()
     say("Try these in another terminal:")
     for command in (
         "status",
+        "watch templates --stream demo-log --since 1m",
+        "values --stream demo-log --template 'Payment failed for'",
+        "find --stream demo-log --phrase 203.0.113.9 --limit 5",
         "phrases --stream demo-news --min-docs 20",
         "watch phrases --stream demo-news --min-docs 20 --since 1m",
         "find --stream demo-news --phrase 'subject to approval' --limit 5",

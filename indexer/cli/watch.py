@@ -35,6 +35,7 @@ def watch() -> None:
     """Keep a query standing: a live table on a terminal, else JSONL events for what entered, left or changed.
 
     \b
+    indexer watch templates --stream app --since 10m
     indexer watch phrases --stream news --min-docs 15 --since 10m
     """
 
@@ -58,7 +59,7 @@ def _watch(
 
     is_table = form == "table" or (form is None and sys.stdout.isatty())
     if is_table and given["limit"] is None:
-        given["limit"] = shutil.get_terminal_size().lines
+        given["limit"] = max(1, shutil.get_terminal_size().lines - live_table.LINES_AROUND_ROWS)
     query = query_from(query_type, given)
     standing = Standing(options.connected(url, data).stream(stream), query, interval or DEFAULT_INTERVAL)
     with suppress(KeyboardInterrupt):

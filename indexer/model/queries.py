@@ -71,7 +71,8 @@ _TEMPLATE_HELP = "A template's id, or its text or a part of that."
 _ROW_OPTIONS = ("limit", "examples", "sort")
 
 WINDOW = ("since", "until", "last")
-SELECTION = (*WINDOW, "where", "level", "grep")
+FILTERS = ("where", "level", "grep")
+SELECTION = (*WINDOW, *FILTERS)
 
 
 class Query(Declared):
@@ -97,7 +98,7 @@ class Query(Declared):
     )
     where: list[str] | None = option(
         CONDITIONS,
-        "Only items whose fields meet this, such as status>=500 or host=a,b. Give it again for more.",
+        "Only items whose fields meet this, such as status>=500 or host=a,b. Several must all hold.",
         default=None,
         metavar="CONDITION",
         label="Where",
@@ -334,7 +335,7 @@ COMMANDS = _by_name(Templates, Values, Phrases, Patterns, Top, Count, Find)
 PLOTS = _by_name(Size, PhraseThresholds, PhraseLengths, PatternLengths, Timeline)
 """Their rows are points, which only HTTP offers."""
 QUERIES = COMMANDS | PLOTS
-WATCHABLE = _by_name(Phrases, Patterns, Top)
+WATCHABLE = _by_name(Templates, Phrases, Patterns, Top)
 
 
 def query_from_plain(plain: dict[str, Any]) -> Query:

@@ -59,7 +59,7 @@ def _plain_match(match: Match) -> dict[str, Any]:
     return match._asdict() | {"time": match.time and match.time.isoformat()}
 
 
-def _plain_template(row: TemplateRow) -> dict[str, Any]:
+def plain_template(row: TemplateRow) -> dict[str, Any]:
     return row._asdict() | {
         name: time and time.isoformat() for name, time in (("first_seen", row.first_seen), ("last_seen", row.last_seen))
     }
@@ -78,6 +78,10 @@ def _found_totals(found: Found) -> dict[str, Any]:
     return {"occurrences": found.occurrences, "first_seen": found.first_seen, "last_seen": found.last_seen}
 
 
+def _template_totals(table: TemplateTable) -> dict[str, Any]:
+    return {"start": table.start, "step": table.step, "worst_hidden": table.worst_hidden}
+
+
 def _plot_totals(plot: Plot) -> dict[str, Any]:
     return {} if plot.step is None else {"step": plot.step}
 
@@ -92,9 +96,7 @@ _FORMS: dict[type[Answer[Any]], _Form] = {
     Result: _Form(lambda result: map(plain_row, result)),
     Counted: _Form(_counted_rows),
     Found: _Form(lambda found: map(_plain_match, found), _found_totals),
-    TemplateTable: _Form(
-        lambda table: map(_plain_template, table), lambda table: {"start": table.start, "step": table.step}
-    ),
+    TemplateTable: _Form(lambda table: map(plain_template, table), _template_totals),
     ValueTable: _Form(lambda table: map(_plain_value, table), lambda table: {"slots": table.slots}),
     Plot: _Form(lambda plot: (point._asdict() for point in plot), _plot_totals),
 }

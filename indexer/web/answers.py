@@ -37,7 +37,7 @@ class Answers:
         self._threads = CapacityLimiter(_THREADS)
 
     async def ask(self, query_type: type[Query], request: Request) -> Response:
-        given: dict[str, Any] = from_url(request)
+        given = from_url(request, query_type)
         if request.method == "POST":
             async with self._bodies.held(request) as body:
                 given |= await to_thread.run_sync(_posted, body, request)

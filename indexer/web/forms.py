@@ -3,19 +3,21 @@
 from typing import Any
 
 from indexer.model.options import Option
-from indexer.model.queries import COMMANDS, WINDOW, Query
+from indexer.model.queries import COMMANDS, FILTERS, SELECTION, WINDOW, Query
 
 
 def forms() -> dict[str, Any]:
-    """The window's fields are apart, since they stay as they are when the query changes."""
+    """The selection's fields are apart, since they stay as they are when the query changes."""
     return {
         "window": [_field(name, Query.options[name]) for name in WINDOW],
+        "filters": [_field(name, Query.options[name]) for name in FILTERS],
         "queries": {name: _fields(query) for name, query in COMMANDS.items()},
     }
 
 
 def _fields(query: type[Query]) -> list[dict[str, Any]]:
-    return [_field(name, option) for name, option in query.offered().items() if option.label and name not in WINDOW]
+    offered = query.offered().items()
+    return [_field(name, option) for name, option in offered if option.label and name not in SELECTION]
 
 
 def _field(name: str, option: Option) -> dict[str, Any]:
@@ -25,5 +27,6 @@ def _field(name: str, option: Option) -> dict[str, Any]:
         "hint": option.help,
         "choices": option.values.choices,
         "isSwitch": option.is_switch,
+        "repeats": option.values.repeats,
         "preset": "" if option.shown_default is None else str(option.shown_default),
     }

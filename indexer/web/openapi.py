@@ -6,7 +6,7 @@ from typing import Any
 from indexer.ingest.options import DATE_ORDERS
 from indexer.model.kinds import KINDS
 from indexer.model.options import Option
-from indexer.model.queries import PLOTS, QUERIES, WATCHABLE, Find, Query
+from indexer.model.queries import PLOTS, QUERIES, WATCHABLE, Find, Query, Templates, Values
 from indexer.web import ingest, streams
 from indexer.web.replies import JSON, PROTOBUF
 from indexer.web.schemas import COUNT, NUMBER, SCHEMAS, SWITCH, TEXT, Schema, named
@@ -14,7 +14,7 @@ from indexer.web.schemas import COUNT, NUMBER, SCHEMAS, SWITCH, TEXT, Schema, na
 STREAM = "/v1/streams/{name}"
 
 _TYPES = {"string": TEXT, "integer": COUNT, "number": NUMBER, "boolean": SWITCH}
-_ANSWERS = {Find.name: "Found"} | dict.fromkeys(PLOTS, "Plot")
+_ANSWERS = {Find.name: "Found", Templates.name: "Templates", Values.name: "Values"} | dict.fromkeys(PLOTS, "Plot")
 """The schemas of the answers that are not a Result."""
 _PARAMETERS: dict[str, tuple[Schema, str]] = {
     "interval": (NUMBER, "Seconds between two looks at the stream."),
@@ -22,7 +22,7 @@ _PARAMETERS: dict[str, tuple[Schema, str]] = {
     "field": (TEXT, "The field that holds a record's text. Without it, a log keeps the whole object."),
     "time_field": (TEXT, "The field that holds a record's time."),
     "id_field": (TEXT, "The field that names an item in results."),
-    "fields": (TEXT, "The other fields to keep with each item, with commas between them."),
+    "fields": (TEXT, "The other fields to keep with each item, with commas between them. * is all."),
     "date_order": (TEXT | {"enum": DATE_ORDERS}, "How to read a date such as 01/02/27."),
     "layout": (TEXT, "For a new stream of logs: a regular expression with the named groups time, level and message."),
     "key_field": (TEXT, "Join items into one record by this field."),
@@ -112,7 +112,7 @@ def _schema(option: Option) -> Schema:
         schema = schema | {"enum": option.values.choices}
     if (default := option.shown_default) is not None:
         schema = schema | {"default": str(default) if schema["type"] == "string" else default}
-    return schema
+    return {"type": "array", "items": schema} if option.values.repeats else schema
 
 
 def _operation(summary: str, parameters: list[Any], reply: dict[str, Schema], *errors: int) -> dict[str, Any]:

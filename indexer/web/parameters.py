@@ -11,8 +11,15 @@ from indexer.model.queries import Query
 _TRUTHS = {"": True, "true": True, "1": True, "false": False, "0": False}
 
 
-def from_url(request: Request) -> dict[str, str]:
-    given = dict(request.query_params)
+def from_url(request: Request, query: type[Query]) -> dict[str, Any]:
+    """An option that repeats is a list, less its empty values."""
+    lists = [name for name, option in query.options.items() if option.values.repeats]
+    given = request.query_params
+    return _once_each(request, lists) | {name: list(filter(None, given.getlist(name))) for name in lists}
+
+
+def _once_each(request: Request, apart_from: Collection[str] = ()) -> dict[str, str]:
+    given = {name: value for name, value in request.query_params.items() if name not in apart_from}
     for name in given:
         if len(request.query_params.getlist(name)) > 1:
             raise InputError(f"The parameter {name!r} is given twice. Give it once.")
@@ -21,7 +28,7 @@ def from_url(request: Request) -> dict[str, str]:
 
 def options(request: Request, known: Collection[str]) -> dict[str, str]:
     """The URL's parameters, less those that are empty."""
-    given = from_url(request)
+    given = _once_each(request)
     _check_names(given, known)
     return {name: value for name, value in given.items() if value}
 

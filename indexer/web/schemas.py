@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from indexer.model.levels import LEVEL_NAMES
+
 Schema = dict[str, Any]
 
 TEXT: Schema = {"type": "string"}
@@ -34,7 +36,7 @@ def _answer(row: Schema, **more: Schema) -> Schema:
         rows=_list(row),
         kind=TEXT,
         total=COUNT | {"description": "Rows before any limit."},
-        records=COUNT | {"description": "Records in the stream or its window."},
+        records=COUNT | {"description": "Records in the stream or its selection."},
         exact=SWITCH | {"description": "False only for a beam search."},
         complete=SWITCH | {"description": "False if a limit cut rows off, or if patterns reach max_length."},
         notes=_list(TEXT),
@@ -45,6 +47,9 @@ def _answer(row: Schema, **more: Schema) -> Schema:
 
 _CONTENT = {"anyOf": [TEXT, _list(TEXT)]}
 _TIME = {"type": ["string", "number"], "description": "ISO 8601, or Unix time."}
+_LEVEL = _or_null(TEXT) | {"enum": LEVEL_NAMES}
+_SLOT = COUNT | {"description": "From 1."}
+_QUANTITY = TEXT | {"description": "As it is written. Only if all the values are quantities of one sort."}
 _STREAMS = {"type": "object", "additionalProperties": named("Stream")}
 
 SCHEMAS: dict[str, Schema] = {
@@ -87,6 +92,38 @@ SCHEMAS: dict[str, Schema] = {
         )
     ),
     "Found": _answer(named("Match"), occurrences=COUNT, first_seen=_or_null(TEXT), last_seen=_or_null(TEXT)),
+    "Templates": _answer(
+        _object(
+            template=TEXT,
+            id=TEXT | {"description": "A short digest of the template."},
+            support=COUNT,
+            share=NUMBER,
+            level=_LEVEL | {"description": "The most severe of its entries."},
+            first_seen=_or_null(TEXT),
+            last_seen=_or_null(TEXT),
+            trend=_list(COUNT) | {"description": "Its entries in equal bins of time."},
+        ),
+        start=NUMBER | {"description": "Where the first bin starts, in Unix time."},
+        step=NUMBER | {"description": "The width of a bin, in seconds."},
+        worst_hidden=_LEVEL | {"description": "The most severe level among the rows that the limit cut off."},
+    ),
+    "Values": _answer(
+        _object(slot=_SLOT, field=TEXT, value=TEXT, support=COUNT, id=TEXT | {"description": "Of its template."}),
+        slots=_list(
+            _object(
+                field=TEXT,
+                slot=_SLOT,
+                mask=COUNT | {"description": "Which <*> of the template the slot lies in, from 1."},
+                id=TEXT,
+                template=TEXT,
+                support=COUNT,
+                distinct=COUNT,
+                median=_QUANTITY,
+                p99=_QUANTITY,
+                max=_QUANTITY,
+            )
+        ),
+    ),
     "Plot": _answer(_object(x=NUMBER, y=_EXACT), step=NUMBER | {"description": "The width of a timeline's bins."}),
     "Stream": _object(
         kind=TEXT,
@@ -96,7 +133,7 @@ SCHEMAS: dict[str, Schema] = {
         acknowledged=COUNT,
         rate=_or_null(NUMBER) | {"description": "Items a second of late. Null at the first look."},
         lag=NUMBER | {"description": "Seconds for which the oldest pending item has waited."},
-        symbols=COUNT,
+        symbols=COUNT | {"description": "For a log, its entries."},
         bytes=COUNT,
         keep_items=_or_null(COUNT),
         keep_seconds=_or_null(NUMBER),

@@ -36,7 +36,7 @@ class Watches:
 
     async def watch(self, query_type: type[Query], request: Request) -> Any:
         """The reply is an ASGI application, so that it holds its place for exactly as long as it runs."""
-        given = from_url(request)
+        given = from_url(request, query_type)
         interval = given.pop("interval", DEFAULT_INTERVAL)
         query = build_query(query_type, given)
         if query.limit is None or query.limit > MAX_WATCHED_ROWS:

@@ -1,0 +1,1 @@
+"""How each type of answer looks in the command: a module for each."""
