@@ -17,6 +17,12 @@ export const compact = (value) => (value < 1e15 ? COMPACT.format(value) : Number
 export const rounded = (value) =>
   value && (value < 0.001 || value >= 1000) ? value.toExponential(2) : value.toPrecision(3);
 
+/** Only all is 100%, and only none is 0%. */
+export function percentage(share) {
+  if (share === 1) return "100%";
+  return share && share < 0.001 ? "<0.1%" : `${(100 * Math.min(share, 0.999)).toFixed(1)}%`;
+}
+
 export const rate = (perSecond) => (perSecond == null ? "–" : `${compact(Math.round(perSecond * 10) / 10)}/s`);
 
 export function seconds(value) {
@@ -56,6 +62,8 @@ export function moment(time) {
   const dated = date.toDateString() === new Date().toDateString() ? {} : { dateStyle: "medium" };
   return date.toLocaleString(undefined, { ...dated, timeStyle: "medium", hourCycle: "h23" });
 }
+
+export const isLog = (kind) => ["log", "log-events"].includes(kind);
 
 export const isLetters = (kind) => ["dna", "protein", "chars"].includes(kind);
 

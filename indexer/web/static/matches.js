@@ -1,7 +1,7 @@
 // A chosen row's occurrences, highlighted in the text that they came from.
 
 import { byId, fill, html } from "./dom.js";
-import { counted, exact, isLetters, moment } from "./format.js";
+import { counted, exact, isLetters, isLog, moment } from "./format.js";
 
 const [list, summary] = ["matches", "match-summary"].map(byId);
 
@@ -16,13 +16,16 @@ function highlighted({ text, spans }) {
 
 function item(match) {
   const name = match.id ?? match.key;
-  const place = name == null && match.source ? `${match.source}:${match.row}` : `Record ${name ?? `#${match.record}`}`;
+  const isPlaced = name == null && match.source;
+  const isShown = ([field, value]) => isPlaced && field === "source" && value === match.source;
+  const fields = Object.entries(match.fields).filter((field) => !isShown(field));
+  const place = isPlaced ? `${match.source}:${match.row}` : `Record ${name ?? `#${match.record}`}`;
   const details = html(
     "p",
     { class: "aside" },
     html("bdi", {}, place),
     ` · position ${exact(match.position)} · ${match.time ? moment(match.time) : "no time"}`,
-    ...Object.entries(match.fields).flatMap(([field, value]) => [" · ", html("bdi", {}, `${field}=${value}`)]),
+    ...fields.flatMap(([field, value]) => [" · ", html("bdi", {}, `${field}=${value}`)]),
   );
   return html("li", {}, html("p", { class: "text" }, ...highlighted(match)), details);
 }
@@ -43,7 +46,7 @@ export const matchesView = {
     const whole = query === "find" ? counted(total, "record") : counted(rows[0].support, "occurrence");
     fill(summary, matches.length ? `Showing ${exact(matches.length)} of ${whole}` : "It does not occur here.");
     list.classList.toggle("letters", isLetters(kind));
-    list.classList.toggle("lines", kind.startsWith("log"));
+    list.classList.toggle("lines", isLog(kind));
     fill(list, ...matches.map(item));
   },
 };

@@ -1,19 +1,49 @@
-// The table, the plots and the matches, each kept up to date by a request of its own.
+// The table, the plots, the values and the matches, each kept up to date by a request of its own.
 
 import { Chart } from "./chart.js";
+import { COLUMNS } from "./columns.js";
 import { byId, fill } from "./dom.js";
-import { patternNodes } from "./format.js";
 import { Live } from "./live.js";
 import { matchesView } from "./matches.js";
 import * as plots from "./plots.js";
 import { Table } from "./table.js";
+import { valuesView } from "./values.js";
 
 const MATCHES = 20;
+const VALUES_OF_A_SLOT = 5;
 const TITLES = {
+  templates: ["Templates", ""],
   phrases: ["Phrases", "Phrases by length"],
   patterns: ["Frequent gap patterns", "Patterns by length"],
   top: ["Top patterns of each length", "Best support by length"],
 };
+
+/** Each panel's query and parameters. The panels that are left out ask nothing. */
+function aboutTemplates({ limit, pattern }, selection) {
+  const chosen = pattern && { template: pattern[0], ...selection };
+  return {
+    table: ["templates", { ...selection, limit }],
+    values: chosen && ["values", { ...chosen, limit: VALUES_OF_A_SLOT }],
+    matches: chosen && ["find", { ...chosen, limit: MATCHES }],
+  };
+}
+
+function aboutPatterns({ view, settings, limit, pattern, over }, selection) {
+  const isPhrases = view === "phrases";
+  const { sort, ...plotted } = { ...settings, ...selection };
+  const chosen = { pattern, gap: settings.gap, ...selection };
+  const best = settings.beam ? plotted : { ...plotted, k: 1 }; // a beam narrows with k, and would find other patterns
+  const matches = isPhrases
+    ? ["find", { phrase: pattern, ...selection, limit: MATCHES }]
+    : ["count", { ...chosen, examples: MATCHES }];
+  return {
+    table: [view, { ...settings, ...selection, limit }],
+    matches: pattern && matches,
+    timeline: pattern && ["timeline", { ...chosen, over }],
+    lengths: view === "top" ? ["top", best] : [`${view}/lengths`, plotted],
+    thresholds: isPhrases && ["phrases/thresholds", plotted],
+  };
+}
 
 export class Panels {
   #query = null;
@@ -30,6 +60,7 @@ export class Panels {
     this.thresholds = new Live(new Chart(byId("thresholds"), (...given) => plots.byThreshold(...given, setThreshold)));
     this.lengths = new Live(new Chart(byId("lengths"), lengths));
     this.timeline = new Live(new Chart(byId("timeline"), plots.timeline));
+    this.values = new Live(valuesView);
     this.matches = new Live(matchesView);
     byId("more").onclick = () => change({ limit: 2 * this.#query.limit });
     byId("close").onclick = () => change({ pattern: null });
@@ -38,35 +69,29 @@ export class Panels {
 
   /** `stamp` changes whenever the answers may have. */
   show(query, stamp) {
-    const { stream, view, settings, window, limit, pattern, over } = query;
+    const { stream, view } = query;
     if (stream !== this.#query?.stream || view !== this.#query?.view) {
       for (const live of [this.table, this.thresholds, this.lengths]) live.view.clear();
     }
     this.#query = query;
     this.#label(query);
 
-    const isPhrases = view === "phrases";
-    const { sort, ...plotted } = { ...settings, ...window };
-    const chosen = { pattern, gap: settings.gap, ...window };
-    const best = settings.beam ? plotted : { ...plotted, k: 1 }; // a beam narrows with k, and would find other patterns
-    const lengths = view === "top" ? ["top", best] : [`${view}/lengths`, plotted];
-    const matches = isPhrases
-      ? ["find", { phrase: pattern, ...window, limit: MATCHES }]
-      : ["count", { ...chosen, examples: MATCHES }];
-    const want = (live, request) => live.want(request ? [stream, ...request] : null, stamp);
-    want(this.table, [view, { ...settings, ...window, limit }]);
-    want(this.matches, pattern && matches);
-    want(this.timeline, pattern && ["timeline", { ...chosen, over }]);
-    want(this.lengths, lengths);
-    want(this.thresholds, isPhrases && ["phrases/thresholds", plotted]);
+    const about = view === "templates" ? aboutTemplates : aboutPatterns;
+    const requests = about(query, { ...query.filters, ...query.window });
+    for (const panel of ["table", "values", "matches", "timeline", "lengths", "thresholds"])
+      this[panel].want(requests[panel] ? [stream, ...requests[panel]] : null, stamp);
   }
 
   #label({ view, status, pattern, over }) {
     fill(byId("answer-title"), TITLES[view][0]);
     fill(byId("lengths-title"), TITLES[view][1]);
+    byId("workspace").dataset.view = view;
+    fill(byId("detail-title"), view === "templates" ? "Values and lines" : "Matches");
+    for (const id of ["lengths-card", "over", "timeline"]) byId(id).hidden = view === "templates";
+    byId("values").hidden = view !== "templates";
     byId("thresholds-card").hidden = view !== "phrases";
     byId("detail").hidden = !pattern;
-    if (pattern) fill(byId("chosen"), ...patternNodes(pattern, status?.kind, view !== "phrases"));
+    if (pattern) fill(byId("chosen"), ...COLUMNS[view].name(pattern, status?.kind));
     for (const button of byId("over").children) button.setAttribute("aria-pressed", button.value === over);
     this.table.view.choose(pattern);
   }

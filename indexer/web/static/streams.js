@@ -1,7 +1,7 @@
 // The list of streams, and the figures of the one that is shown.
 
 import { arrange, byId, fill, html } from "./dom.js";
-import { bytes, compact, exact, rate, seconds } from "./format.js";
+import { bytes, compact, exact, isLog, rate, seconds } from "./format.js";
 
 let entries = new Map();
 
@@ -36,7 +36,7 @@ function figures(status) {
   if (!status || status.error) return [];
   return Object.entries({
     Items: exact(status.items),
-    Symbols: exact(status.symbols),
+    ...(isLog(status.kind) ? {} : { Symbols: exact(status.symbols) }), // for a log they repeat the items
     Stored: bytes(status.bytes),
     Rate: rate(status.rate),
     Pending: exact(status.pending),

@@ -1,7 +1,8 @@
 // The answer's rows, with those marked that entered while the question stood.
 
+import { COLUMNS } from "./columns.js";
 import { arrange, byId, fill, html, stepped } from "./dom.js";
-import { counted, exact, messageNodes, patternNodes, rounded } from "./format.js";
+import { counted, exact, messageNodes } from "./format.js";
 
 const NEW_MILLISECONDS = 12000;
 
@@ -23,6 +24,13 @@ function markNew(line) {
     line.classList.remove("new");
     countNew();
   }, NEW_MILLISECONDS);
+}
+
+/** What the templates past the limit hold. */
+function otherEntries({ rows, records, worst_hidden: worst }) {
+  const others = records - rows.reduce((sum, row) => sum + row.support, 0);
+  const warning = ["warn", "error", "fatal"].includes(worst) ? `, some of level ${worst}` : "";
+  return others ? [`The other rows hold ${counted(others, "entry", "entries")}${warning}.`] : [];
 }
 
 export class Table {
@@ -65,24 +73,19 @@ export class Table {
   }
 
   show(answer, [, view]) {
-    const gapped = view !== "phrases";
-    // Gap patterns' supports compare only within one length.
-    const group = (row) => (gapped ? row.pattern.length : 0);
+    const columns = COLUMNS[view];
+    const { group, headers } = columns;
     const most = [];
     for (const row of answer.rows) most[group(row)] = Math.max(most[group(row)] ?? 0, Number(row.support));
     const before = this.#rows;
     this.#rows = new Map();
     if (view === "top") answer.rows.sort((a, b) => b.pattern.length - a.pattern.length);
     for (const row of answer.rows) {
-      const key = JSON.stringify(row.pattern);
-      const line = before.get(key) ?? this.#line(key, patternNodes(row.pattern, answer.kind, gapped), gapped);
-      const cells = [
-        exact(row.support),
-        exact(row.pattern.length),
-        ...(gapped ? [row.ratio, row.lift].map(rounded) : []),
-      ];
-      fill(line.cells[1].firstChild, cells[0]);
-      cells.slice(1).forEach((text, index) => fill(line.cells[index + 2], text));
+      const [parts, figures] = [columns.key(row), columns.figures(row)];
+      const key = JSON.stringify(parts);
+      const line = before.get(key) ?? this.#line(key, columns.name(parts, answer.kind), figures.length);
+      fill(line.cells[1].firstChild, exact(row.support));
+      figures.forEach((figure, index) => fill(line.cells[index + 2], figure));
       line.cells[1].lastChild.style.setProperty("--share", `${(100 * Number(row.support)) / most[group(row)]}%`);
       this.#rows.set(key, line);
     }
@@ -92,7 +95,6 @@ export class Table {
       this.#say("Nothing to show yet", answer.notes.join(" ") || "Nothing reaches this threshold. Try a lower one.");
       return;
     }
-    const headers = gapped ? ["Pattern", "Support", "Length", "Ratio", "Lift"] : ["Phrase", "Records", "Length"];
     fill(table.tHead, html("tr", {}, ...headers.map((header) => html("th", { scope: "col" }, header))));
     [table.hidden, state.hidden] = [false, true];
     arrange(body, [...this.#rows.values()]);
@@ -100,12 +102,13 @@ export class Table {
     this.choose(this.#chosen);
     countNew();
     const isCut = answer.rows.length < answer.total;
-    const total = counted(answer.total, gapped ? "pattern" : "phrase");
+    const total = counted(answer.total, columns.noun);
     fill(
       byId("totals"),
-      `${isCut ? `${exact(answer.rows.length)} of ` : ""}${total} in ${counted(answer.records, "record")}`,
+      `${isCut ? `${exact(answer.rows.length)} of ` : ""}${total} in ${counted(answer.records, ...columns.whole)}`,
     );
-    fill(byId("notes"), ...messageNodes(answer.notes.join(" ")));
+    const notes = [...(view === "templates" ? otherEntries(answer) : []), ...answer.notes];
+    fill(byId("notes"), ...messageNodes(notes.join(" ")));
     byId("more").hidden = !isCut;
   }
 
@@ -115,10 +118,10 @@ export class Table {
     for (const [key, line] of this.#rows) line.setAttribute("aria-current", key === chosen);
   }
 
-  #line(key, pattern, gapped) {
+  #line(key, name, figures) {
     const support = html("td", { class: "support" }, html("span"), html("span", { class: "meter" }));
-    const others = Array.from({ length: gapped ? 3 : 1 }, () => html("td"));
-    const line = html("tr", { tabindex: -1, "data-key": key }, html("td", {}, ...pattern), support, ...others);
+    const others = Array.from({ length: figures }, () => html("td"));
+    const line = html("tr", { tabindex: -1, "data-key": key }, html("td", {}, ...name), support, ...others);
     if (!this.#isFirstAnswer) markNew(line);
     return line;
   }
