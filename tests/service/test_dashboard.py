@@ -44,6 +44,7 @@ def test_rows_follow_the_stream_and_new_ones_are_marked(page, shared_service):
     expect(rows.locator("bdi")).to_have_text(["disk full"])
     expect(page.locator("tr.new")).to_have_count(0)
     expect(page.locator("nav [aria-current=page]")).to_contain_text("2 items")
+    expect(page.get_by_role("tab")).to_have_text(["Phrases", "Gap patterns", "Top-K"])
     assert "token" not in page.url
 
     stream.add(["link down", "link down"])
@@ -107,9 +108,39 @@ def test_a_long_negative_id_is_shown_in_full(page, shared_service):
 
 def test_one_record_of_log_events_opens_on_rows(page, shared_service):
     shared_service.client.stream("dash-flow", "log-events").add(["open 1", "close 1"] * 3, keys=["file"] * 6)
-    expect(visit(page, shared_service, "stream=dash-flow").first).to_contain_text("open <*>")
+    expect(visit(page, shared_service, "stream=dash-flow").locator("bdi")).to_have_text(["close <*>", "open <*>"])
     page.get_by_role("tab", name="Phrases").click()
     expect(page.locator("#answer-state em")).to_have_text(["Gap patterns", "Gap 0,0"])
+
+
+def test_a_log_opens_on_templates_and_a_row_shows_its_values_and_lines(page, shared_service):
+    stream = shared_service.client.stream("dash-log", "log")
+    stream.add([f"2027-01-02T10:00:0{n}Z INFO sent <b> mail to 10.0.0.{n // 2} try={n}" for n in range(3)])
+    stream.add(["2027-01-02T10:00:09Z ERROR disk full"])
+    rows = visit(page, shared_service, "stream=dash-log")
+    expect(rows.first.locator("td")).to_have_text(["sent <b> mail to <*> try=<*>", "3", "75.0%", "info", ""])
+    expect(rows.last.locator("svg")).to_have_attribute("aria-label", "0, " * 19 + "1")
+    rows.first.click()
+    page.reload()
+    expect(page.locator("#values li").first.locator(".symbol")).to_have_text(["10.0.0.0 ×2", "10.0.0.1 ×1"])
+    expect(page.locator("#matches li")).to_have_count(3)
+    assert page.locator("main b").count() == 0
+
+    page.get_by_label("Where", exact=True).fill("try>=1")
+    page.keyboard.press("Enter")
+    page.get_by_label("And Where").fill("try<2")
+    page.keyboard.press("Enter")
+    page.reload()
+    expect(page.locator("#matches li")).to_have_text([re.compile("try=1")])
+    page.get_by_role("tab", name="Top-K").click()
+    expect(page.locator("#totals")).to_contain_text("in 1 record")
+
+    for selection, template in (("level=warn", "disk full"), ("grep=10.0.0.1", re.compile("^sent"))):
+        expect(visit(page, shared_service, f"stream=dash-log&{selection}").locator("bdi")).to_have_text([template])
+    visit(page, shared_service, "stream=dash-log&limit=1")
+    expect(page.locator("#notes")).to_have_text("The other rows hold 1 entry, some of level error.")
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("() => document.documentElement.scrollWidth") == 360
 
 
 def test_the_form_is_the_declared_one_and_errors_use_its_labels(page, shared_service):

@@ -30,7 +30,7 @@ def shell(script, environment, folder):
 
 def test_the_readme_commands_print_what_it_shows(tmp_path):
     for block in blocks("README.md", "console"):
-        command, shown = block.removeprefix("$ ").split("\n", 1)
+        command, shown = re.split(r"(?<!\|)\n", block.removeprefix("$ "), maxsplit=1)
         assert shell(command, dict(os.environ), tmp_path) == shown
 
 
@@ -44,7 +44,7 @@ def test_the_python_examples_hold(page):
 @pytest.mark.parametrize(
     ("page", "expected"),
     [
-        ("system-log", '"authentication","failure"'),
+        ("system-log", '"template":"authentication failure for user <*>"'),
         ("boilerplate", '"written","consent"'),
         ("genome", '["A","T","A","T"]'),
     ],
@@ -52,7 +52,7 @@ def test_the_python_examples_hold(page):
 def test_the_how_to_pages_run(page, expected, shared_service, tmp_path):
     rng = random.Random(0)
     lines = (f"Jan  2 10:00:{n:02} web sshd[{n}]: authentication failure for user u{n}\n" for n in range(50))
-    (tmp_path / "system.log").write_text("".join(lines))
+    (tmp_path / "system.log").write_text("".join(lines) + "Jan  2 10:01:00 web sshd[7]: error: lost 203.0.113.9\n")
     stories = ({"text": f"Story {n}. No part may be copied in any form without written consent."} for n in range(30))
     (tmp_path / "news.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, stories)).encode()))
     (tmp_path / "genome.fa").write_text(

@@ -82,5 +82,5 @@ def test_event_streams_are_limited_and_give_their_place_back(shared_service):
 def test_an_event_stream_of_too_many_rows_is_refused(shared_service):
     shared_service.client.stream("wide", "words").add([f"w{number}" for number in range(MAX_WATCHED_ROWS + 1)])
     refused = shared_service.http.get("/v1/streams/wide/phrases/watch?min_docs=1")
-    assert (refused.status_code, "Give a limit" in refused.json()["error"]) == (400, True)
+    assert (refused.status_code, "Give `limit`" in refused.json()["error"]) == (400, True)
     assert shared_service.http.head("/v1/streams/wide/phrases/watch?min_docs=1&limit=10").status_code == 200

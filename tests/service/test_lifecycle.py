@@ -80,5 +80,7 @@ def test_the_demo_prints_patterns_and_commands_that_work(own_service):
     shown = running.log.read_text()
     assert "said its board declared a quarterly dividend of" in shown
     assert "G A T C" in shown
+    assert shown.index("Payment failed for order <*>") < shown.index("demo-news")
+    assert "10.0.4.7" in running.run("values", "--stream", "demo-log", "--template", "Payment failed for").stdout
     assert "phrases --stream demo-news --min-docs 20" in shown
     assert printed(running.run("phrases", "--stream", "demo-news", "--min-docs", 20))

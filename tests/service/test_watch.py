@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -12,14 +13,21 @@ from tests.service.running import wait_until
 
 
 @contextmanager
-def watching(running, *arguments, stdout=subprocess.PIPE):
+def watching(running, *arguments, stdout=subprocess.PIPE, **environment):
     command = [sys.executable, "-m", "indexer", "watch", *arguments, "--interval", "0.05"]
-    with subprocess.Popen(command, env=running.environment, stdout=stdout) as process:
+    with subprocess.Popen(command, env=running.environment | environment, stdout=stdout) as process:
         try:
             yield process
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 0
+
+
+def read_through(screen, text):
+    shown = b""
+    while text not in shown:
+        shown += os.read(screen, 4096)
+    return shown.decode()
 
 
 def events(response):
@@ -49,18 +57,11 @@ def test_a_terminal_gets_a_live_table_in_which_text_stays_text(shared_service):
     stream.add(["first"])
     screen, terminal = pty.openpty()
     arguments = ("top", "--stream", "on-screen", "--gap", "0,0", "-k", "3", "--max-length", "1")
-
-    def read_through(text):
-        shown = b""
-        while text not in shown:
-            shown += os.read(screen, 4096)
-        return shown.decode()
-
     with watching(shared_service, *arguments, stdout=terminal):
         os.close(terminal)
-        assert "first" in read_through(b"Showing 1 of 1")
+        assert "first" in read_through(screen, b"Showing 1 of 1")
         stream.add(["\x1b]0;title\x07"])
-        [line] = [line for line in read_through(b"Showing 2 of 2").splitlines() if "title" in line]
+        [line] = [line for line in read_through(screen, b"Showing 2 of 2").splitlines() if "title" in line]
     os.close(screen)
     assert line.startswith("\x1b[K+")
     assert line.endswith(r"\x1b]0;title\x07")
@@ -76,6 +77,39 @@ def test_server_sent_events(shared_service):
         assert [next(sent), next(sent)] == [("entered", "x", 2), ("synced", "", None)]
         shared_service.client.drop("sent")
         assert list(sent) == [("error", "", None)]
+
+
+def test_templates_are_watched_by_the_command_and_over_http(shared_service):
+    stream = shared_service.client.stream("watched-log", "log")
+    stream.add(["INFO:root:cart 1 saved", "WARN:root:disk 1 slow"])
+    path = "/v1/streams/watched-log/templates/watch?where=level>=warn&where=level<fatal&interval=0.05"
+    with (
+        watching(shared_service, "templates", "--stream", "watched-log", "--level", "warn") as process,
+        shared_service.http.stream("GET", path) as response,
+    ):
+        sources = map(json.loads, process.stdout), (event for event in events(response) if "template" in event)
+
+        def told():
+            printed, sent = map(next, sources)
+            assert printed == sent
+            return sent["event"], sent["template"], sent["support"], sent["level"]
+
+        assert told() == ("entered", "disk <*> slow", 1, "warn")
+        stream.add(["INFO:root:cart 2 saved", "ERROR:root:disk 2 slow"])
+        assert told() == ("changed", "disk <*> slow", 2, "error")
+
+
+def test_the_live_table_of_templates_fits_and_accounts_for_the_rest(shared_service):
+    stream = shared_service.client.stream("log-on-screen", "log")
+    stream.add(["WARN: " + "very " * length + "long" for length in range(40)])
+    screen, terminal = pty.openpty()
+    size = {"COLUMNS": "70", "LINES": "12"}
+    with watching(shared_service, "templates", "--stream", "log-on-screen", stdout=terminal, **size):
+        os.close(terminal)
+        lines = re.sub(r"\x1b\[[?\d]*\w", "", read_through(screen, b"Ctrl-C")).strip().splitlines()
+    os.close(screen)
+    assert lines[-2].split() == ["34", "85.0%", "warn", "in", "34", "other", "templates"]
+    assert (len(lines), max(map(len, lines)) <= 70) == (11, True)
 
 
 def test_a_watch_ends_when_its_caller_leaves(shared_service):
@@ -95,7 +129,7 @@ def test_asking_for_the_headers_starts_no_watch(shared_service):
 
 def test_the_demo_moves_within_bounds_and_stops_cleanly_while_watched(own_service):
     running = own_service("--demo")
-    assert "?stream=demo-news" in running.link
+    assert "?stream=demo-log" in running.link
     assert all(stream["keep_items"] for stream in running.client.status()["streams"].values())
     with running.http.stream("GET", "/v1/streams/demo-news/phrases/watch?min_docs=20") as response:
         sent = events(response)

@@ -66,9 +66,9 @@ def test_a_declared_option_reaches_openapi(registered):
 
 def test_a_declared_option_reaches_the_form(registered):
     assert [tuple(field.values()) for field in forms()["queries"]["novel"]] == [
-        ("min_size", "Smallest", "The least size.", (), False, ""),
-        ("strand", "Strand", "Which strand.", ("plus", "minus"), False, "plus"),
-        ("loud", "Loud", "Say more.", (), True, ""),
+        ("min_size", "Smallest", "The least size.", (), False, False, ""),
+        ("strand", "Strand", "Which strand.", ("plus", "minus"), False, False, "plus"),
+        ("loud", "Loud", "Say more.", (), True, False, ""),
     ]
 
 
@@ -96,11 +96,14 @@ def test_every_query_is_answered_and_survives_the_way_to_a_worker(query):
         "pattern": "a",
         "phrase": "a",
     }
-    asked = query(**{name: values[name] for name, option in query.options.items() if option.required})
+    asked = query(
+        **{name: values[name] for name, option in query.options.items() if option.required or name == "phrase"}
+    )
     assert queries.query_from_plain(asked.to_plain()) == asked
-    index = Index()
-    index.add(["a a", "a b"])
-    assert index.ask(asked).records == 2
+    for kind in ["log"] if query is queries.Templates else ["log", "words"]:
+        index = Index(kind)
+        index.add(["a a", "a b"])
+        assert index.ask(asked).records == 2
 
 
 def test_the_declarations_load_nothing_heavy():

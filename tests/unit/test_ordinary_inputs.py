@@ -65,8 +65,8 @@ def test_a_match_names_its_row(tmp_path, monkeypatch, name, content, row, block)
 def test_the_table_shows_a_matchs_row_and_fields(tmp_path):
     path = saved(tmp_path, "a.csv", "text,stars\n,1\nit jams,2\n")
     table = run_indexer("find", path, "--phrase", "jams", "--fields", "stars", "--format", "table").stdout
-    header, row = map(str.split, table.splitlines())
-    assert (header, row[0], row[3:]) == (["record", "time", "stars", "text"], "a.csv:3", ["2", "it", "«jams»"])
+    heading, text = map(str.split, table.splitlines())
+    assert (heading[0], heading[3:], text) == ("a.csv:3", ["stars=2"], ["it", "«jams»"])
 
 
 @pytest.mark.parametrize("kind", ["words", "log"])

@@ -10,7 +10,16 @@ import pytest
 from indexer import Index, InputError, ServiceError
 from indexer.api.watching import Standing
 from indexer.cli import live_table
-from indexer.model.queries import PatternLengths, Patterns, PhraseLengths, Phrases, PhraseThresholds, Timeline, Top
+from indexer.model.queries import (
+    PatternLengths,
+    Patterns,
+    PhraseLengths,
+    Phrases,
+    PhraseThresholds,
+    Templates,
+    Timeline,
+    Top,
+)
 from tests.support import RandomStream, index_of
 
 
@@ -73,6 +82,26 @@ def test_replaying_changes_gives_the_current_answer(seed, query):
                 rows[row.pattern] = row
         assert set(rows.values()) == set(stream.index.ask(query))
         assert standing.poll() is None
+
+
+def test_a_template_changes_only_with_its_support_or_its_level():
+    index = Index("log")
+    index.add(["INFO:root:cart saved", "INFO:root:disk slow"], times=[0, 10])
+    standing = Standing(index, Templates(last=3))
+
+    def changes():
+        return [(event, row.template, row.support, row.level) for event, row, _, _ in standing.poll().changes]
+
+    assert changes() == [("entered", "cart saved", 1, "info"), ("entered", "disk slow", 1, "info")]
+    index.add(["INFO:root:link down"], times=[500])  # every share and every bin moves
+    assert changes() == [("entered", "link down", 1, "info")]
+    index.add(["INFO:root:link down", "ERROR:root:disk slow"], times=[501, 502])
+    assert changes() == [
+        ("left", "cart saved", 1, "info"),
+        ("changed", "link down", 2, "info"),
+        ("changed", "disk slow", 1, "error"),
+    ]
+    assert next(index.watch("templates", level="error")).row.template == "disk slow"
 
 
 def test_watch_is_an_iterator_that_checks_its_query_at_once():

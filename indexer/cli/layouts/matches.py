@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from indexer.cli.layouts.layout import Layout, remark_on_limit
-from indexer.cli.terminal import fitted, printable, table_lines
+from indexer.cli.terminal import fitted, printable, table_lines, width_of
 from indexer.model.results import Found, Match
 
-_VALUE_WIDTH = 32
+_MORE = "  …"
+_VALUE_WIDTH = 40
 """On a terminal, so that one long value leaves room for the other fields."""
 
 
@@ -33,12 +34,23 @@ def _time(match: Match) -> str:
 
 
 def _other_fields(match: Match) -> dict[str, object]:
-    """Those that its place does not show, with the level first."""
-    fields = {name: match.fields[name] for name in sorted(match.fields, key=lambda name: name != "level")}
+    """Those that its place does not show, starting with those that its text does not show either."""
+    fields = dict(sorted(match.fields.items(), key=lambda field: str(field[1]) in match.text))
     if fields.get("source") == match.source:
         fields.pop("source", None)
     is_named = match.id is not None or match.key is not None
     return {"source": _file_and_row(match)} | fields if is_named and match.source else fields
+
+
+def _heading(match: Match, fields: dict[str, object], width: int | None) -> str:
+    """With as many whole fields as fit."""
+    heading = printable(f"{place(match)}  {_time(match)}".rstrip())
+    for name, value in fields.items():
+        longer = f"{heading}  {printable(name)}={fitted(str(value), width and _VALUE_WIDTH)}"
+        if width and width_of(longer + _MORE) > width:
+            return heading + _MORE
+        heading = longer
+    return heading
 
 
 def _table(found: Found, width: int | None) -> Iterator[str]:
@@ -48,8 +60,7 @@ def _table(found: Found, width: int | None) -> Iterator[str]:
         yield from table_lines(["record", "time", "text"], [[place(m), _time(m), marked(m)] for m, _ in matches])
         return
     for match, fields in matches:
-        pairs = (f"{name}={fitted(str(value), width and _VALUE_WIDTH)}" for name, value in fields.items())
-        yield fitted("  ".join(filter(None, (place(match), _time(match), " ".join(pairs)))), width)
+        yield _heading(match, fields, width)
         yield f"    {printable(marked(match))}"
 
 
