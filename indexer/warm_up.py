@@ -39,6 +39,7 @@ def warm_up() -> None:
     log.add(["took 300ms", "took 41ms"], times=[0, 1])
     log.values(log.templates(grep="took")[0].id)
     log.phrases(2)
+    log.find("took <*>")
     LogBlocks(log.kind, ReadOptions()).read(np.frombuffer(b"10:00:00 up\n", np.uint8), after_stamp=False)
     Tracked(Gap(0, 0)).keep(np.ones(1, np.bool_))
 

@@ -11,7 +11,7 @@ from indexer.base.arrays import Array
 from indexer.base.errors import InputError
 from indexer.base.run import Run
 from indexer.corpus.originals import Originals
-from indexer.engine import plots, selection, summaries, window
+from indexer.engine import plots, selection, summaries, value_tables, window
 from indexer.engine.evidence import Evidence
 from indexer.engine.fields import Fields
 from indexer.engine.log import Log
@@ -94,10 +94,10 @@ class Answering:
             folded = (log := self._required_log).folded()
             items = log.items_with(np.isin(folded.of_form, summaries.templates_named(folded, query.template)), items)
         if query.of is not None:
-            return summaries.field_values(query.of, fields, self._log, items, query.limit)
+            return value_tables.field_values(query.of, fields, self._log, items, query.limit)
         if query.template is not None:
-            return summaries.slot_values(query.template, self._kind, fields, self._required_log, items, query.limit)
-        return summaries.field_names(fields, items, query.limit)
+            return value_tables.slot_values(query.template, self._kind, fields, self._required_log, items, query.limit)
+        return value_tables.field_names(fields, items, query.limit)
 
     def size(self, query: queries.Size) -> Plot:
         latest = float(self._times.max(initial=-np.inf))

@@ -18,7 +18,7 @@ def narrowed(query: Query, items: Array | None, fields: Fields, log: Log | None)
         if log and condition.is_on_level:
             items = _by_level(condition, items, fields, log)
         else:
-            items = _kept(items, [part.meeting(condition.holds) for part in fields.values(condition.field, items)])
+            items = _kept(items, [part.meeting(condition.test()) for part in fields.values(condition.field, items)])
     if text := query.grep:
 
         def holds(stretch: Stretch) -> Array:
@@ -33,7 +33,7 @@ def _by_level(condition: Condition, items: Array | None, fields: Fields, log: Lo
     if not log.counts.values[log.levels.values > 0].any():
         fields.check("level")
     named = ",".join(str(LEVEL_NAMES[severity(level)]) for level in condition.value.split(","))
-    meets = np.array(list(map(condition._replace(value=named).holds, LEVEL_NAMES)))
+    meets = np.array(list(map(condition._replace(value=named).test(), LEVEL_NAMES)))
     return log.items_with(meets[log.levels.values], items)
 
 

@@ -10,7 +10,7 @@ import orjson
 from indexer.base.arrays import Array
 from indexer.base.expressions import Expression
 from indexer.logs.stamps import LEVEL, STAMP, find_stamp, uncoloured, with_real_month
-from indexer.model.members import QUOTED, message_in, object_in
+from indexer.model.members import MESSAGES, QUOTED, message_in, object_in, plain_name
 
 _BRACKETS = r"(?:\[(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\])"
 _GAP = r"(?:[\ \t|:,]|-++(?=\s))"
@@ -70,9 +70,12 @@ _ends_a_clause = re.compile(
 find_container_header = re.compile(r"(\d{4}-\d\d-\d\dT\S++ (stdout|stderr) )([FP])(?::\S*+)?(?: |$)").match
 """As CRI-O and containerd write it. P marks a part of a line that goes on."""
 
-_JSON_STRING = re.compile(QUOTED)
+_JSON_STRING = re.compile(rf"({QUOTED})\s*+:\s*+({QUOTED})|{QUOTED}")
+"""With its name, if it has one."""
 _JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.", re.DOTALL)
+_IN_BRACKETS = re.compile(_BRACKETS)
 _MOST_LAYERS = 5
+_LONGEST_HEADER = 2000
 
 _Span = tuple[int, int]
 
@@ -88,6 +91,11 @@ class Layer(NamedTuple):
     carries: bool = False
     """The inner text is another program's line, and may have a header of its own."""
     is_pairs: bool = False
+
+    @property
+    def own_text(self) -> str:
+        """Of a header: what stands before the message."""
+        return self.text[: self.spans[-1][0]] if self.spans else ""
 
 
 def has_header(entry: str) -> bool:
@@ -124,13 +132,19 @@ def original_offsets(layers: list[Layer], offsets: Array) -> Array:
     """From offsets in what these layers enclose to those in the entry."""
     for layer in reversed(layers):
         if layer.spans is None:
-            cuts, targets = _escapes_in(layer.text, layer.inner)
+            cuts, targets = _escapes_in(layer)
         else:
             cuts = [0, *accumulate(stop - start for start, stop in layer.spans[:-1])]
             targets = [start for start, _ in layer.spans]
         shifts = np.subtract(targets, cuts).astype(offsets.dtype)
         offsets = offsets + (shifts[np.searchsorted(cuts, offsets, "right") - 1] if len(cuts) > 1 else shifts[0])
     return offsets
+
+
+def outside_brackets(layer: Layer) -> str:
+    """A header's own text, with spaces for the brackets after its stamp, which may hold any word."""
+    text, start = layer.own_text[:_LONGEST_HEADER], layer.header.end("after") if layer.header else 0
+    return text[:start] + _IN_BRACKETS.sub(lambda found: " " * len(found[0]), text[start:])
 
 
 def carried_by(entry: str) -> str:
@@ -190,15 +204,25 @@ def _bare_syslog_fields(header: re.Match[str]) -> re.Match[str] | None:
     return fields if minute[10:11] == "T" and looks_the_part and not _ends_a_clause(fields[2]) else None
 
 
-def _escapes_in(document: str, text: str) -> tuple[list[int], list[int]]:
-    """The offsets in a string value at which it starts and each escape ends, and the same in the JSON document."""
-    written = next(
-        string
-        for string in _JSON_STRING.finditer(document)
-        if orjson.loads(string[0]) == text and document[string.end() : string.end() + 1] != ":"
+def carried_span(layer: Layer) -> _Span:
+    """Where an envelope has its message, less the quotes. Another member may say the same."""
+    if layer.spans:
+        return layer.spans[0]
+    members = [member for member in _JSON_STRING.finditer(layer.text) if member[1]]
+    names = tuple(orjson.loads(member[1]) for member in members)
+    return next(
+        (member.start(2) + 1, member.end(2) - 1)
+        for wanted in MESSAGES
+        for name, member in zip(names, members, strict=True)
+        if plain_name(name) == wanted and orjson.loads(member[2]) == layer.inner
     )
-    cuts, targets = [0], [written.start() + 1]
-    for escape in _JSON_ESCAPE.finditer(document, targets[0], written.end() - 1):
+
+
+def _escapes_in(layer: Layer) -> tuple[list[int], list[int]]:
+    """The offsets in a JSON envelope's message at which it starts and each escape ends, and the same in the JSON."""
+    start, stop = carried_span(layer)
+    cuts, targets = [0], [start]
+    for escape in _JSON_ESCAPE.finditer(layer.text, start, stop):
         cuts.append(cuts[-1] + escape.start() - targets[-1] + 1)
         targets.append(escape.end())
     return cuts, targets

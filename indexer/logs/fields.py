@@ -2,54 +2,45 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
-from indexer.logs.entries import LOGGER, Layer, original_offsets
+from indexer.logs.entries import LOGGER, Layer, carried_span, original_offsets, outside_brackets
 from indexer.logs.stamps import LEVEL
-from indexer.model.levels import severity
-from indexer.model.members import LEVELS, MESSAGES, QUOTED, TIMES, flattened, object_in, plain_name
+from indexer.model.members import QUOTED, TIMES, object_in, plain_name
 
 Span = tuple[int, int]
 
-_INSIDE_QUOTES = r'(?:[^"\\]|\\.)*+'
+_INSIDE_QUOTES = r'(?:[^"\\]++|\\.)*+'
 _find_access = re.compile(
-    rf'(?:\S+ )??(?P<client>\S+) \S+ \S+ \[[^\]]*\] "(?:(?P<method>[A-Z]+) (?P<path>[^\s"]+))?{_INSIDE_QUOTES}" '
+    rf'(?:\S++ )??(?P<client>\S++) \S++ \S++ \[[^\]]*+\] "(?:(?P<method>[A-Z]++) (?P<path>[^\s"]++))?{_INSIDE_QUOTES}" '
     rf"(?P<status>\d{{3}}) (?:(?P<bytes>\d+)|-)"
     rf'(?: "(?:-|(?P<referer>{_INSIDE_QUOTES}))" "(?P<agent>{_INSIDE_QUOTES})")?'
 ).match
 _find_writer = re.compile(r" (?:-|(?P<host>\S+)) +(?:-|(?P<program>[^\s\[:]+))").match
-_find_logger = re.compile(
-    rf"\|(?P<first>[A-Za-z][^|\s]*)\||(?<![\w.$\[/-])(?P<named>{LOGGER}|[A-Za-z_][\w$]*(?=:\d+ +- ))(?![^\[]*\])"
-).finditer
-_PAIR = re.compile(rf'(?<![^\s,;(\[])([A-Za-z_][\w.-]*+)=(?:"({_INSIDE_QUOTES})"|([^\s,;)\]]++))|{QUOTED}')
-_JSON_TOKEN = re.compile(rf'({QUOTED})\s*:|{QUOTED}|[{{}}\[\]]|[^\s,"{{}}\[\]]++')
-_LEVEL_MEMBERS = {*LEVELS, "lvl", "loglevel", "log_level", "severitytext", "severity_text", "priority", "s"}
-_NO_FIELDS = {*MESSAGES, *TIMES, "level"}
-_LEVELS_IN_HEADERS = [
-    re.compile(pattern)
-    for pattern in (
-        rf"(?<![\w$/])({LEVEL}|INF|WRN|DBG|FTL|VRB|LOG(?=:))(?![\w.$/=])",
-        rf"(?i)(?<![\w.$/-])({LEVEL}|information|verbose)(?![\w.$/=-])",
-        r"^([IWEF])\d{4} ",
-        r" \d+ ([VDIWEF]) ",
-    )
-]
-_find_level_in_message = re.compile(rf"\W{{0,3}}(?:({LEVEL})\b(?!=)|((?i:{LEVEL}))[:\]])").match
-_find_level_pair = re.compile(r'(?<!\S)(?:level|lvl|severity)="?(\w+)').search
-_find_priority = re.compile(r"<(\d{1,3})>").match
+_find_marked_logger = re.compile(
+    rf"""
+    ^\| (?!{LEVEL}\|) ([A-Za-z][^|\s]*+) \|                   # the first of several between bars
+  | (?<!\S) {LEVEL}: ([A-Za-z_][\w.$-]*+) :                   # Python's default
+  | (?<!\S) ([A-Za-z][\w-]*+) \.{LEVEL}:                      # a channel
+  | (?<!\S) ([A-Za-z_][\w.-]*+) \ ++-\ {LEVEL} \ ++-          # as Python's docs have it
+    """,
+    re.VERBOSE,
+).search
+_find_qualified_loggers = re.compile(rf"(?<![\w.$:/-])(?!{LEVEL}/)({LOGGER}|[A-Za-z_][\w$]*+(?=:\d+ +- ))").finditer
+_PAIR = re.compile(rf'(?<![^\s,;(\[])([A-Za-z_][\w.-]*+)=(?:"({_INSIDE_QUOTES})"|([^\s,;)\]]++))|(?<!\\){QUOTED}')
+_JSON_TOKEN = re.compile(rf'({QUOTED})\s*+:|{QUOTED}|[{{}}\[\]]|[^\s,"{{}}\[\]]++')
 
 
-def severity_of(layers: list[Layer], message: str) -> int:
-    """The innermost that a header or an envelope states, or else that with which the message opens."""
-    for layer in reversed(layers):
-        if level := next(filter(None, map(severity, _levels_in(layer))), 0):
-            return level
-    if members := object_in(message):
-        return next(filter(None, map(severity, _levels_among(members))), 0)
-    found = _find_level_in_message(message) or _find_level_pair(message, 0, 2000)
-    return severity(found[found.lastindex or 0]) if found else 0
+class Written(NamedTuple):
+    """Where in an entry a value is written."""
+
+    span: Span
+    escapes: int
+    """How many quoted strings lie around it, each of which has added its backslashes."""
 
 
 def access_in(layers: list[Layer]) -> re.Match[str] | None:
@@ -57,15 +48,29 @@ def access_in(layers: list[Layer]) -> re.Match[str] | None:
     return _find_access(layers[-1].text) if layers and layers[-1].header else None
 
 
-def fields_in(layers: list[Layer], message: str) -> dict[str, Span]:
-    """Where in the entry the value of each is written. The level is not among them, since it has many spellings."""
-    fields: dict[str, Span] = {}
-    innermost = Layer(message, message, None if object_in(message) else [], None)
-    for depth, layer in enumerate([*layers, *[innermost] * (not access_in(layers))]):
-        if found := {name: span for name, span in _fields_of(layer) if plain_name(name) not in _NO_FIELDS}:
+def fields_in(layers: list[Layer], message: str) -> dict[str, Written]:
+    """The level is not among them, since it has many spellings. An inner field comes before an outer one."""
+    fields: dict[str, Written] = {}
+    innermost = Layer(message, "", None if object_in(message) else [], None)
+    for depth, layer in enumerate(layers if access_in(layers) else [*layers, innermost]):
+        if found := {name: span for name, span in _fields_of(layer) if plain_name(name) != "level"}:
             spans = original_offsets(layers[:depth], np.array(list(found.values()))).tolist()
-            fields.update(zip(found, map(tuple, spans), strict=True))
+            escapes = escapes_of(layers[:depth])
+            for (name, (start, _)), span in zip(found.items(), spans, strict=True):
+                fields[name] = Written(tuple(span), escapes + (layer.text[start - 1 : start] == '"'))
     return fields
+
+
+def escapes_of(layers: list[Layer]) -> int:
+    return sum(layer.spans is None for layer in layers)
+
+
+def unescaped(value: str, escapes: int) -> str:
+    """As far as its backslashes are JSON's."""
+    with suppress(orjson.JSONDecodeError):
+        for _ in range(escapes if "\\" in value else 0):
+            value = orjson.loads(f'"{value}"')
+    return value
 
 
 def members_in(document: str) -> Iterator[tuple[str, Span]]:
@@ -86,35 +91,35 @@ def members_in(document: str) -> Iterator[tuple[str, Span]]:
             yield ".".join([*path[1:], name]), (token.start() + (first == '"'), token.end() - (first == '"'))
 
 
-def _levels_in(layer: Layer) -> Iterator[object]:
-    if layer.spans is None:
-        yield from _levels_among(object_in(layer.text) or {})
-        return
-    header = layer.text[: layer.spans[-1][0]]
-    if layer.is_pairs:
-        yield (pair := _find_level_pair(layer.text)) and pair[1]
-    else:
-        yield from (found[1] for pattern in _LEVELS_IN_HEADERS if (found := pattern.search(header)))
-    yield (priority := _find_priority(header)) and int(priority[1]) % 8
-
-
-def _levels_among(members: dict[str, object]) -> Iterator[object]:
-    """A number counts only under the names whose numbers are known, and are part of an entry's shape."""
-    for name, value in flattened(members):
-        if plain_name(name) in _LEVEL_MEMBERS and (name in ("level", "PRIORITY") or str(value).isalpha()):
-            yield value
-
-
 def _fields_of(layer: Layer) -> Iterator[tuple[str, Span]]:
     text, header = layer.text, layer.header
     if layer.spans is None:
-        yield from members_in(text)
-    elif layer.is_pairs or not layer.spans:
-        pairs = _PAIR.finditer(text.partition("\n")[0])
-        yield from ((pair[1], pair.span(pair.lastindex or 0)) for pair in pairs if pair[1])
-    elif header:
-        end = layer.spans[-1][0]
-        if found := access_in([layer]) or (layer.carries and _find_writer(text, header.end("after"), end)):
-            yield from ((name, found.span(name)) for name, value in found.groupdict().items() if value)
-        elif loggers := list(_find_logger(text, header.end("after"), min(end, header.end("after") + 1000))):
-            yield "logger", loggers[-1].span(loggers[-1].lastgroup or 0)
+        yield from _without_message_and_time(layer, dict(members_in(text)))
+    elif layer.is_pairs:
+        yield from _without_message_and_time(layer, _pairs_in(text))
+    elif not layer.spans:
+        yield from _pairs_in(text).items()
+    elif header and (
+        found := access_in([layer]) or (layer.carries and _find_writer(layer.own_text, header.end("after")))
+    ):
+        yield from ((name, found.span(name)) for name, value in found.groupdict().items() if value)
+    elif logger := _logger_in(layer):
+        yield "logger", logger
+
+
+def _pairs_in(text: str) -> dict[str, Span]:
+    return {pair[1]: pair.span(pair.lastindex or 0) for pair in _PAIR.finditer(text.partition("\n")[0]) if pair[1]}
+
+
+def _without_message_and_time(layer: Layer, members: dict[str, Span]) -> Iterator[tuple[str, Span]]:
+    """Of several that are named like a time, any may be a duration or another event's date, so all stay."""
+    times = [name for name in members if plain_name(name) in TIMES]
+    message = carried_span(layer) if layer.inner else None
+    return ((name, span) for name, span in members.items() if span != message and times != [name])
+
+
+def _logger_in(layer: Layer) -> Span | None:
+    start = layer.header.start("after") if layer.header else 0
+    text = outside_brackets(layer)[start:]
+    found = _find_marked_logger(text) or next(reversed([*_find_qualified_loggers(text)]), None)
+    return found and (start + found.start(found.lastindex or 0), start + found.end(found.lastindex or 0))

@@ -11,8 +11,9 @@ from indexer.base.arrays import Array
 from indexer.corpus.encoding import Encoded
 from indexer.corpus.vocabulary import Vocabulary
 from indexer.logs.entries import Layer, layers_of
-from indexer.logs.fields import access_in, severity_of
+from indexer.logs.fields import access_in
 from indexer.logs.masking import LONGEST_PART, completed, outlines
+from indexer.logs.severities import severity_of
 from indexer.logs.shapes import Sample, Shapes
 from indexer.model.items import Content
 from indexer.model.kinds import MASK, PADDING, Kind
@@ -43,7 +44,8 @@ def encode_forms(kind: Kind, contents: Sequence[Content], levels: Sequence[objec
     ids = vocabulary.add(shapes.each(("form", kind), partial(_forms, kind))).take(shapes.of_text)
     if levels is None:
         return Encoded(vocabulary.symbols, ids, lengths)
-    stated = np.repeat([severity(level) for level in levels], lengths).astype(np.int64)
+    severities = {level: severity(level) for level in set(levels)}
+    stated = np.repeat(list(map(severities.__getitem__, levels)), lengths).astype(np.int64)
     pairs, ids = np.unique(stated << 32 | ids, return_inverse=True)
     forms = ((pair >> 32, vocabulary.symbols[pair & 0xFFFFFFFF]) for pair in pairs.tolist())
     table = (levelled := Vocabulary()).add(f"{level or form[0]}{form[1:]}" for level, form in forms)

@@ -5,6 +5,8 @@ those features of the runs on which the rules for headers and masks depend. An *
 before it, and the bytes since the last of them.
 """
 
+import struct
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
@@ -22,6 +24,7 @@ Span = tuple[int, int]
 NOWHERE = np.full(4, -1, np.int32).tobytes()
 """The anchors of a span that a shape lacks."""
 
+_ANCHOR = struct.Struct("ii")
 _MOST_REMEMBERED = 100_000
 _LONGEST_REMEMBERED = 20_000
 _OTHER, _LETTER, _HEX, _DIGIT = range(4)
@@ -29,11 +32,8 @@ _CLASSES = np.zeros(256, np.uint8)
 _CLASSES[[*range(65, 91), *range(97, 123), *range(128, 256)]] = _LETTER
 _CLASSES[list(b"abcdef")] = _HEX
 _CLASSES[list(b"0123456789")] = _DIGIT
-_COLON, _DASH, _BRACKET, _ANGLE = b":-[<"
-_STATUS, _ESCAPE = (int.from_bytes(before, "little") for before in (b'" ', b"\\u"))
-_LEVEL, _SPACED_LEVEL, _PRIORITY, _SPACED_TEXT = (
-    int.from_bytes(before, "little") for before in (b'el":', b'l": ', b'Y":"', b'": "')
-)
+_COLON, _DASH, _DOT, _SPACE, _ZERO, _ANGLE, _CLOSING_BRACKET, _QUOTE, _BACKSLASH = b':-. 0<]"\\'
+_STATUS, _ESCAPE, _LEVEL, _PRIORITY = (int.from_bytes(end, "little") for end in (b'" ', b"\\u", b"evel", b"RITY"))
 _DOTTED_CLOCK = 0x0402020202
 """The lengths of the runs in 2027-01-02 15.04."""
 _WIDEST_GAP_IN_DATE = len("/Jan/")
@@ -49,14 +49,15 @@ class Sample(NamedTuple):
 
     def anchors(self, spans: Sequence[Span | None]) -> bytes:
         """Those of both ends of each range of characters, packed for `Shapes.located`."""
-        ends, packed = [0, *self.run_ends.tolist()], []
-        for span in spans:
-            for offset in span or ():
-                at = offset if self.text.isascii() else len(self.text[:offset].encode())
-                runs = int(self.run_ends.searchsorted(at, "right"))
-                packed += [runs, at - ends[runs]]
-            packed += [] if span else [-1] * 4
-        return np.array(packed, np.int32).tobytes()
+        return b"".join(self.anchors_of_each(spans))
+
+    def anchors_of_each(self, spans: Sequence[Span | None]) -> list[bytes]:
+        ends, anchors, before, at = [0, *self.run_ends.tolist()], {}, 0, 0
+        for offset in sorted({offset for span in spans for offset in span or ()}):
+            before, at = offset, at + len(self.text[before:offset].encode())
+            runs = bisect_right(ends, at) - 1
+            anchors[offset] = _ANCHOR.pack(runs, at - ends[runs])
+        return [anchors[span[0]] + anchors[span[1]] if span else NOWHERE for span in spans]
 
 
 class Shapes:
@@ -155,15 +156,26 @@ def _next_run(data: Array, at: int, stop: int, classes: Array, follows_run: bool
 
 
 @inlined
-def _is_read(data: Array, first: int, start: int, size: int) -> bool:
-    """Whether the rules read the run's value: a status, a level as a number, or the code of an escape."""
-    if start - first < 4:
-        return start == first + 1 and data[first] == _ANGLE
-    before = int64(word_at(data, start - 4) & np.uint64(0xFFFFFFFF))
-    if size == 3:
-        return before >> 16 in (_STATUS, _ESCAPE)
-    is_level = before in (_LEVEL, _SPACED_LEVEL, _PRIORITY) or (size == 1 and before == _SPACED_TEXT)
-    return before >> 16 == _ESCAPE or (size < 3 and is_level)
+def _is_read(data: Array, first: int, start: int, end: int, has_letters: bool) -> bool:
+    """Whether the rules read its value: a status, a level as a number, an escape, or a number that JSON forbids."""
+    size = end - start
+    if start - first < 2:
+        return start > first and data[first] == _ANGLE
+    before = data[start - 2] | int64(data[start - 1]) << 8
+    if before == _ESCAPE or (size == 3 and before == _STATUS) or (size <= 3 and before >> 8 == _ANGLE):
+        return True
+    if before >> 8 not in (_COLON, _SPACE, _QUOTE):
+        return False
+    name_end = start
+    while name_end > first and data[name_end - 1] in (_COLON, _SPACE, _QUOTE, _BACKSLASH):
+        name_end -= 1
+    if data[name_end] != _QUOTE and data[name_end] != _BACKSLASH:
+        return False
+    if before >> 8 != _QUOTE and (has_letters or (size > 1 and data[start] == _ZERO)):
+        return True
+    if size > 2 or name_end - first < 4:
+        return False
+    return int64(word_at(data, name_end - 4) & np.uint64(0xFFFFFFFF)) in (_LEVEL, _PRIORITY)
 
 
 @kernel
@@ -197,9 +209,9 @@ def _hash_shapes(
             )
             if is_minute:
                 features, counted = features | lengths << 1, _RUNS_AFTER_MINUTE
-            elif counted or size in (10, 13) or (data[first] == _BRACKET and start - first < 16):
+            elif counted or size in (10, 13) or (end < stop and data[end] == _CLOSING_BRACKET and data[at] == _DOT):
                 features, counted = features | size << 1, max(counted - 1, 0)
-            read = end if _is_read(data, first, start, size) else start
+            read = end if _is_read(data, first, start, end, has_letters) else start
             state = hashed(state + np.uint64(features) * seed, factor, data, at, read)
             run_ends[runs], runs, at = end - first, runs + 1, end
         hashes[text] = folded_product(hashed(state, factor, data, at, stop), seed)

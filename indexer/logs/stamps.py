@@ -54,7 +54,7 @@ _PAIRS = rf"""(?P<earlier>(?:[\w.]++=(?>{QUOTED}|\S*+)\ ++)+?)?? (?:time|timesta
 STAMP = rf"""
     \ *+ (?!\{{) {_BEFORE} (?:(?P<bracket>\[) | (?P<pairs>{_PAIRS}))? (?:
         (?P<minute>
-            {_DATE}(?:[-T_:]|,?\ +)\d\d?:\d\d? | \d{{4}}-\d\d-\d\d[-\ ]\d\d\.\d\d(?=\.\d\d)
+            {_DATE}(?:[-T_:]|,?\ +)\d\d?:\d\d?(?!\d) | \d{{4}}-\d\d-\d\d[-\ ]\d\d\.\d\d(?=\.\d\d)
           | \d{{6}}(?:\d\d)?[\ T]\d{{4}}(?=\d\d(?!\d)) | (?P<clock>\d\d:\d\d)(?=:\d\d)
         )
         (?:[:.]?(?P<second>\d\d?(?:[.,]\d{{1,9}})?)(?::(?P<milli>\d{{1,3}}))?)?

@@ -9,7 +9,8 @@ from indexer.base.errors import InputError, quoted
 from indexer.model.levels import LEVEL_NAMES, severity
 
 _CONDITION = re.compile(r"\s*([^=!<>]*[^=!<>\s])\s*(==?|!=|<=|>=|<|>)(.*)", re.DOTALL)
-_NUMBER = re.compile(r"[-+]?(?:\d{1,300}\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d{1,200}+(?:\.\d*+)?|\.\d++)(?:[eE][-+]?\d\d?)?")
+"""With a longer exponent it is an id, such as 123e4567."""
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -37,15 +38,20 @@ class Condition(NamedTuple):
     def is_on_level(self) -> bool:
         return self.field.lower() == "level"
 
-    def holds(self, value: str | None) -> bool:
-        """An item without the field meets only `!=`. A number and a word are in no order."""
-        if value is None:
-            return self.relation == "!="
-        if self.relation in ("=", "!="):
-            wanted = (self.value, *map(str.strip, self.value.split(",")))
-            return any(self._comparable(each) == self._comparable(value) for each in wanted) == (self.relation == "=")
-        (sort, own), (other_sort, other) = self._comparable(value), self._comparable(self.value)
-        return sort == other_sort and _ORDERS[self.relation](own, other)
+    def test(self) -> Callable[[str | None], bool]:
+        """Whether a value meets it. An item without the field meets only `!=`. A number and a word are in no order."""
+        wanted = {self._comparable(each) for each in (self.value, *map(str.strip, self.value.split(",")))}
+        bound_sort, bound = self._comparable(self.value)
+
+        def holds(value: str | None) -> bool:
+            if value is None:
+                return self.relation == "!="
+            if self.relation not in _ORDERS:
+                return (self._comparable(value) in wanted) == (self.relation == "=")
+            sort, own = self._comparable(value)
+            return sort == bound_sort and _ORDERS[self.relation](own, bound)
+
+        return holds
 
     def check_level(self) -> None:
         if not all(map(severity, self.value.split(","))):

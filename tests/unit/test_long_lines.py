@@ -21,7 +21,7 @@ WRAPPED = {
 def small_parts(monkeypatch):
     def use(size):
         monkeypatch.setattr("indexer.corpus.scanner._CHARACTERS_PER_PART", size)
-        for module in ("masking", "searching", "forms"):
+        for module in ("masking", "forms"):
             monkeypatch.setattr(f"indexer.logs.{module}.LONGEST_PART", size)
 
     return use
