@@ -1,6 +1,7 @@
 """Finding a log's entries, by what they say or by their form, without the symbols of every entry."""
 
 from collections.abc import Callable
+from copy import copy
 
 import numpy as np
 
@@ -59,15 +60,8 @@ class LogEvidence:
         order = np.argsort(forms, kind="stable")
         is_early = np.append(np.ones(count, np.bool_), forms[order[count:]] != forms[order[:-count]])[: len(order)]
         early = np.sort(order[is_early])
-        evidence = LogEvidence(
-            self._kind,
-            self._log,
-            early if items is None else items[early],
-            self._times,
-            self._fields,
-            self._matches,
-            self._run,
-        )
+        evidence = copy(self)
+        evidence._items = early if items is None else items[early]
         return [evidence.by_symbols(list(row.pattern), count).matches for row in result]
 
     def ends(self, symbols: list[str]) -> tuple[Array, Array]:

@@ -23,28 +23,42 @@ def templates(log: Log, items: Array | None, times: Array, limit: int | None) ->
     supports, levels = np.zeros(len(folded.texts), np.int64), np.zeros(len(folded.texts), np.int8)
     np.add.at(supports, folded.of_form[forms], counts[forms])
     np.maximum.at(levels, folded.of_form[forms], log.levels.values[forms])
-    used = np.flatnonzero(supports)
-    least = np.sort(supports[used])[-limit] if limit and limit < len(used) else 0
-    contenders = used[supports[used] >= least].tolist()
-    shown = sorted(contenders, key=lambda template: (-supports[template], folded.texts[template]))[:limit]
+    shown = _commonest(supports, folded.texts, limit)
+    rows = np.full(len(folded.texts) + 1, -1, np.int32)
+    rows[shown] = np.arange(len(shown))
 
     entries, owners = log.entries_of(items)
     times = times if owners is None else times[owners]
-    rows = np.full(len(folded.texts) + 1, -1, np.int32)
-    rows[shown] = np.arange(len(shown))
-    start, stop = (
-        float(f(times, where=np.isfinite(times), initial=x)) for f, x in ((np.min, np.inf), (np.max, -np.inf))
-    )
-    start, step = (start, max((stop - start) / TREND_BINS, _SHORTEST_BIN_SECONDS)) if start <= stop else (0.0, 1.0)
+    start, step = _bins(times)
     trends, seen = np.zeros((len(shown), TREND_BINS), np.int64), np.tile([np.inf, -np.inf], (len(shown), 1))
     _tally(entries, times, rows[folded.of_form], start, step, trends, seen)
     columns = zip(shown, supports[shown].tolist(), levels[shown].tolist(), seen.tolist(), trends.tolist(), strict=True)
-    table = [
-        [folded.texts[t], folded.id_of(t), n, LEVEL_NAMES[level], *ends, trend] for t, n, level, ends, trend in columns
-    ]
-    hidden = np.where(rows[:-1] < 0, levels, 0)
-    worst = LEVEL_NAMES[hidden.max(initial=0)]
-    return TemplateTable(total=len(used), table=table, entries=len(entries), start=start, step=step, worst_hidden=worst)
+    return TemplateTable(
+        total=int(np.count_nonzero(supports)),
+        table=[
+            [folded.texts[template], folded.id_of(template), support, LEVEL_NAMES[level], *ends, trend]
+            for template, support, level, ends, trend in columns
+        ],
+        entries=len(entries),
+        start=start,
+        step=step,
+        worst_hidden=LEVEL_NAMES[levels[rows[:-1] < 0].max(initial=0)],
+    )
+
+
+def _commonest(supports: Array, texts: list[str], limit: int | None) -> list[int]:
+    """Only those that can be shown are sorted by their text."""
+    used = np.flatnonzero(supports)
+    least = np.sort(supports[used])[-limit] if limit and limit < len(used) else 0
+    contenders: list[int] = used[supports[used] >= least].tolist()
+    return sorted(contenders, key=lambda template: (-supports[template], texts[template]))[:limit]
+
+
+def _bins(times: Array) -> tuple[float, float]:
+    """Where the first starts, and their width."""
+    is_dated = np.isfinite(times)
+    first, last = float(times.min(where=is_dated, initial=np.inf)), float(times.max(where=is_dated, initial=-np.inf))
+    return (first, max((last - first) / TREND_BINS, _SHORTEST_BIN_SECONDS)) if first <= last else (0.0, 1.0)
 
 
 def templates_named(folded: Folded, asked: str) -> list[int]:

@@ -10,7 +10,9 @@ import pytest
 
 from indexer import Index, InputError
 from indexer.base.run import Run
+from indexer.ingest.calls import make_batch
 from indexer.ingest.symbols import encode
+from indexer.model.items import UNDATED
 from indexer.model.kinds import KINDS
 from indexer.model.queries import Timeline
 from tests import planted, reference
@@ -130,6 +132,15 @@ def test_a_time_of_day_is_the_latest_such_moment_in_the_data():
     index.add(["up"] * 5, times=times)
     windows = [{"since": "10:00"}, {"since": "18:05"}, {"until": "10:00"}, {"since": "18:05", "until": "10:00"}]
     assert [index.templates(**how)[0].support for how in windows] == [1, 3, 4, 2]
+
+
+def test_undated_entries_count_but_lie_in_no_trend():
+    batch, index = make_batch(KINDS["log"], ["up", "up", "up", "ERROR: down"], times=[0, 100, 5, 5]), Index("log")
+    batch.times[2:] = UNDATED
+    index.add_batch(batch)
+    up, down = index.templates()
+    assert (up.support, up.trend, down.first_seen, sum(down.trend)) == (3, (1, *[0] * 18, 1), None, 0)
+    assert (index.templates(limit=1).worst_hidden, index.templates().worst_hidden) == ("error", None)
 
 
 def test_ids_are_not_compared_as_numbers():
