@@ -19,7 +19,9 @@ _CLOCK = re.compile(
     (?:\s*(?:UTC|GMT)?\s*(?P<sign>[-+])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d/.-])(?:\ [-+]\d+)?)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_WORD = re.compile(r"[A-Za-z]+/[A-Za-z][\w/+-]*|[^\s\d,./()\[\]:_-]+")
+_PLACE = re.compile(r"[A-Za-z]+/[A-Za-z][\w/+-]*")
+"""A zone's name, which may hold a number, as Etc/GMT+3 does."""
+_WORD = re.compile(rf"{_PLACE.pattern}|[^\s\d,./()\[\]:_-]+")
 _says_nothing = re.compile(r"(?i)(?:mon|tue|wed|thu|fri|sat|sun)\w*|st|nd|rd|th|of|on|at|h|hrs|uhr").fullmatch
 _NUMERIC_DATE = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
 
@@ -45,7 +47,7 @@ def read_date(text: str, order: str | None, today: date | None) -> float | None:
     plain = _CLOCK_AFTER_DATE.sub(lambda found: f"{found[1]} {found[2]}:{found[4]}:{found[5] or 0}", text)
     clock = _CLOCK.search(plain)
     before, after = (plain[: clock.start()], plain[clock.end() :]) if clock else (plain, "")
-    numbers = re.findall(r"[0-9]+", f"{before} {after}")
+    numbers = re.findall(r"[0-9]+", f"{before} {_PLACE.sub('', after)}")
     early, late = ([word for word in _WORD.findall(part) if not _says_nothing(word)] for part in (before, after))
     named = (word for word in reversed(early if before.strip() else late) if len(word) > 2 and months_named(word))
     month = next(named, None) if len(numbers) < 3 else None

@@ -79,6 +79,7 @@ def test_what_is_no_date(text):
         *((zone, -3) for zone in (" -03", "-03", " -0300", "-03:00", " -0300 -03", " UTC-3", " GMT-03:00", " ADT")),
         *((zone, 2) for zone in (" CEST", " +0200 CEST", " SAST", " Europe/Paris", "+02:00[Europe/Paris]", " +02")),
         *[(" +0530", 5.5), (" UTC+5:30", 5.5), (" PDT", -7), (" PST", -8), (" MSK", 3), (" JST", 9), (" EAT", 3)],
+        *[(" Etc/GMT+3", -3), (" Etc/GMT-10", 10)],  # these names have POSIX's sign
     ],
 )
 def test_zones_in_all_their_spellings(zone, hours):
