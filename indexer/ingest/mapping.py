@@ -28,6 +28,8 @@ NO_TEXT = Trouble("Records without a text", "They were left out.")
 _NO_KEY = Trouble("Items without the key", "Each is a record of its own.")
 _NOT_LAID_OUT = Trouble("Entries that the layout does not match", "They are read by the usual rules.")
 _ABSENT = object()
+_EXACT_INTEGERS = 1 << 53
+"""A larger float has lost digits, and as an integer it would show some that nobody wrote."""
 
 
 class Damaged(NamedTuple):
@@ -211,7 +213,7 @@ def _are_plain(labels: list[Any]) -> bool:
 def _label(value: Any) -> str | int | None:
     if isinstance(value, dict | list):
         return None
-    if isinstance(value, float) and value.is_integer():  # as pandas writes a column with gaps
+    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:  # as pandas writes them
         value = int(value)
     return checked_label(value) if type(value) is int else checked_text(str(value).strip()) or None
 

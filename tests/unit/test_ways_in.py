@@ -207,6 +207,11 @@ def test_a_json_log_is_the_same_in_every_form(tmp_path):
     assert (items(batch), messages(batch)) == (expected, ["a", "b"])
 
 
+def test_a_number_that_lost_digits_gets_no_others():
+    batch = posted(['{"text": "a", "id": 123456789012345678901234567890, "key": 1e23}'], "words")[0]
+    assert (batch.ids, batch.keys) == (["1.2345678901234568e+29"], ["1e+23"])
+
+
 def test_not_a_number_in_json_lines(tmp_path):
     lines = [json.dumps({"text": "a NaN", "score": value}) for value in (math.nan, -math.inf)]
     assert Read(saved(tmp_path, "a.jsonl", "\n".join(lines))).contents == ["a NaN"] * 2
