@@ -43,6 +43,9 @@ class _Envelope(NamedTuple):
     marks: list[str]
     writer: list[str]
 
+    def name_of_writer(self, members: dict[str, Any]) -> str:
+        return str([members[member] for member in self.writer])
+
 
 @dataclass
 class _Writer:
@@ -139,17 +142,21 @@ class Joiner:
     def _writers(self, records: list[Any], objects: list[dict[str, Any]]) -> list[_Writer]:
         """Lines are one writer's if their envelopes are alike. A record that carries no line stands among bare ones."""
         writers: dict[str, _Writer] = defaultdict(_Writer)
-        keeps_breaks = any(type(line := each.get("log")) is str and line[-1:] == "\n" for each in objects)
+        keep_breaks = {
+            envelope.name_of_writer(members)
+            for members in objects
+            if type(line := members.get("log")) is str and line[-1:] == "\n" and (envelope := self._envelope(members))
+        }
         for number, (record, members) in enumerate(zip(records, objects, strict=True)):
             name, text, goes_on = "", record if type(record) is str and not members else _STANDS_ALONE, False
             if members and (envelope := self._envelope(members)):
-                name, text = str([members[member] for member in envelope.writer]), members[envelope.line]
+                name, text = envelope.name_of_writer(members), members[envelope.line]
                 if text[-1:] == "\n":
                     text = text.rstrip("\r\n")
                 elif envelope.marks:
                     goes_on = any(members[mark] == _PARTIAL_MARKS[mark] for mark in envelope.marks)
                 elif "stream" in members:  # Docker keeps the line break, so a part without one goes on
-                    goes_on = keeps_breaks or len(text.encode(errors="replace")) >= _DOCKERS_LONGEST_PART
+                    goes_on = name in keep_breaks or len(text.encode(errors="replace")) >= _DOCKERS_LONGEST_PART
             if text is not _STANDS_ALONE and (header := find_container_header(text)):
                 name, text, goes_on = name + header[2], text[header.end() :], header[3] == "P"
             writers[name].add(text, number, goes_on)

@@ -207,6 +207,12 @@ def test_a_json_log_is_the_same_in_every_form(tmp_path):
     assert (items(batch), messages(batch)) == (expected, ["a", "b"])
 
 
+def test_a_writer_that_keeps_line_breaks_says_nothing_of_another():
+    parts = [("a", "cart sa"), ("b", "cart lost"), ("a", "ved\n"), ("b", "cart gone")]
+    lines = [json.dumps({"log": text, "stream": "stdout", "time": T, "pod": pod}) for pod, text in parts]
+    assert messages(posted(lines)[0]) == ["cart saved", "cart lost", "cart gone"]
+
+
 def test_a_number_that_lost_digits_gets_no_others():
     batch = posted(['{"text": "a", "id": 123456789012345678901234567890, "key": 1e23}'], "words")[0]
     assert (batch.ids, batch.keys) == (["1.2345678901234568e+29"], ["1e+23"])
