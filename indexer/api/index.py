@@ -48,6 +48,11 @@ class Index(Indexed):
         self.keeps_text = True
         """Without the items' text there are no matches, fields or values."""
 
+    @property
+    def knows_levels(self) -> bool:
+        """Whether this is a log in which some entry has had a level. Selecting by level then reads no text."""
+        return self._engine.knows_levels
+
     def __len__(self) -> int:
         """The number of items."""
         return self._engine.item_count
@@ -72,10 +77,10 @@ class Index(Indexed):
     def _page_of(self, part: Batch) -> tuple[Page, int]:
         """And its bytes. A large log is kept compressed."""
         if not self.keeps_text:
-            return _not_kept, 0
+            return Page(_not_kept), 0
         if isinstance(part.contents, Texts):
-            return partial(decode_batch, stored := encode_batch(part)), len(stored)
-        return partial(part.part, 0, len(part)), int(part.sizes.sum())
+            return Page(partial(decode_batch, stored := encode_batch(part))), len(stored)
+        return Page(partial(part.part, 0, len(part))), int(part.sizes.sum())
 
     def ask(self, query: Query, run: Run | None = None) -> Answer[Any]:
         with self._lock:

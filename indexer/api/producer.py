@@ -13,12 +13,15 @@ from indexer.base.errors import InputError, LimitError, ServiceError, StreamFull
 from indexer.base.run import Run
 from indexer.model.items import Batch
 from indexer.model.kinds import Kind
+from indexer.model.texts import Texts
 from indexer.store import disk, jobs, roster
 from indexer.store.batches import encode_batch
 from indexer.store.connection import StoreError
 from indexer.store.streams import BATCH_ID_SECONDS, Part, SourceMove, StoredStream
 
 _CHARACTERS_PER_PART = 2 << 20
+_BYTES_PER_PACKED_PART = 9 << 20
+"""A large log is quick to index, and segments of this size need no merging."""
 
 _NO_ROOM = {
     "backlog": "its backlog is full. Check that workers are running (`indexer status`), or add some",
@@ -51,7 +54,7 @@ class Producer:
     ) -> bool:
         if not len(batch) and move is None:
             return True
-        cuts = list(batch.cut(_CHARACTERS_PER_PART))
+        cuts = list(batch.cut(_BYTES_PER_PACKED_PART if isinstance(batch.contents, Texts) else _CHARACTERS_PER_PART))
         parts = Run().map(self._part, cuts, brief=len(cuts) <= 1)
         if sum(len(part.value) for part in parts) > limits.MAX_BATCH_BYTES:
             raise LimitError(

@@ -70,8 +70,7 @@ def _answer(
         raise InputError('Name either files ("-" is standard input) or a stream with --stream NAME.')
     source: Indexed
     if stream is None:
-        by_time, needs_text = (query.since, query.until) != (None, None), _needs_text(query)
-        source = reading.index_files(files, by_time=by_time, needs_text=needs_text, as_log=_needs_log(query), **how)
+        source = reading.index_files(files, query, **how)
     else:
         source = options.connected(url, data, timeout).stream(stream)
         unused = [option for option, value in how.items() if value and (option, value) != ("kind", source.kind.name)]
@@ -80,16 +79,6 @@ def _answer(
     with status_line() as status:
         answer = source.ask(query, Run(lambda run: status.show(run.progress)))
     render.write(answer, form)
-
-
-def _needs_text(query: queries.Query) -> bool:
-    """A log's text takes far more memory than its index."""
-    shows_text = isinstance(query, queries.Find | queries.Values) or bool(getattr(query, "examples", 0))
-    return shows_text or bool(query.conditions or query.grep)
-
-
-def _needs_log(query: queries.Query) -> bool:
-    return isinstance(query, queries.Templates) or getattr(query, "template", None) is not None
 
 
 def _table_limit(query: queries.Query) -> int | None:

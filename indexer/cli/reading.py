@@ -10,6 +10,7 @@ import click
 from indexer.cli.options import together
 from indexer.cli.terminal import say, status_line
 from indexer.cli.wording import in_flags
+from indexer.model import queries
 from indexer.model.kinds import KINDS
 
 if TYPE_CHECKING:
@@ -64,22 +65,22 @@ def tell(notes: "Notes") -> None:
 
 def index_files(
     paths: Sequence[str],
+    query: queries.Query,
     kind: str | None,
     mask: Sequence[str] = (),
     layout: str | None = None,
-    *,
-    by_time: bool,
-    needs_text: bool,
-    as_log: bool = False,
     **how: Any,
 ) -> "Index":
-    """The query goes `by_time`, `needs_text` and fields, or is one that takes plain text `as_log`."""
+    """With no more than this query needs, since a log's text takes far more memory than its index."""
     from indexer.api.index import Index
     from indexer.ingest.files.finding import Files
     from indexer.ingest.files.reading import read_batches
     from indexer.ingest.notes import Notes
     from indexer.ingest.options import ALL_FIELDS, ReadOptions
 
+    by_time = (query.since, query.until) != (None, None)
+    as_log = isinstance(query, queries.Templates) or getattr(query, "template", None) is not None
+    needs_text = _needs_text(query, knows_levels=False)
     how["fields"] = how.get("fields") or (ALL_FIELDS if needs_text else None)
     read_options, notes = ReadOptions(**how), Notes()
     files = Files(paths, read_options, notes)
@@ -92,6 +93,7 @@ def index_files(
         for batch in read_batches(files, index.kind, read_options, notes):
             lacks_times = lacks_times and all(map(math.isnan, batch.times))
             index.add_batch(batch)
+            index.keeps_text = _needs_text(query, knows_levels=index.knows_levels)
             status.show(f"read {len(index):,} items")
     if lacks_times and len(index):
         notes.add("No item has a time of its own, so all count as arriving now. Name its field with --time-field.")
@@ -99,3 +101,8 @@ def index_files(
         say(f"Read as the kind {index.kind.name}. Choose another with --kind.")
     tell(notes)
     return index
+
+
+def _needs_text(query: queries.Query, *, knows_levels: bool) -> bool:
+    shows_text = isinstance(query, queries.Find | queries.Values) or bool(getattr(query, "examples", 0))
+    return shows_text or bool(query.grep) or any(not (knows_levels and each.is_on_level) for each in query.conditions)

@@ -16,19 +16,24 @@ _SMALLEST_STRETCH = 2000
 """Smaller pages are read together."""
 _MOST_REMEMBERED = 128 << 20
 
-Page = Callable[[], Batch]
-"""Gives consecutive items as they were added. It may hold them compressed."""
+
+class Page(NamedTuple):
+    """Consecutive items as they were added. It may hold them compressed."""
+
+    load: Callable[[], Batch]
+    sieve: bytes = b""
 
 
 class Stretch(NamedTuple):
     """Consecutive items that are read at once."""
 
     first: int
-    load: Page
+    load: Callable[[], Batch]
     chosen: Array
     """The indexes among them of those that were asked for."""
     name: tuple[int, int]
     """Its first and last item among all that the stream has had."""
+    sieves: list[bytes]
 
 
 class Originals:
@@ -78,7 +83,8 @@ class Originals:
                 cut = (0, 0) if items is None else items.searchsorted([first, stop])
                 chosen = np.arange(stop - first) if items is None else items[cut[0] : cut[1]] - first
                 name = self._expired + first, self._expired + stop
-                stretches += [Stretch(first, partial(_joined, parts), chosen, name)] if len(chosen) else []
+                sieves = [page.sieve for page, *_ in parts]
+                stretches += [Stretch(first, partial(_joined, parts), chosen, name, sieves)] if len(chosen) else []
                 parts, first = [], stop
         return stretches
 
@@ -97,4 +103,4 @@ class Originals:
 
 
 def _joined(parts: list[tuple[Page, int, int]]) -> Batch:
-    return Batch.joined([page().part(start, stop) for page, start, stop in parts])
+    return Batch.joined([page.load().part(start, stop) for page, start, stop in parts])

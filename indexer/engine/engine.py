@@ -39,6 +39,10 @@ class Engine:
         return self.originals.times.size
 
     @property
+    def knows_levels(self) -> bool:
+        return bool(self._log and self._log.levels.values.any())
+
+    @property
     def nbytes(self) -> int:
         parts = (self.whole.corpus, self.originals, self.whole.phrases, self.whole.gaps)
         return sum(part.nbytes for part in parts) + (self._log.nbytes if self._log else 0)

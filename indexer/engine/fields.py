@@ -69,9 +69,12 @@ class Fields:
             stored |= {"level": level} if level else {}
         return {name: value for name, value in (fields | stored).items() if value not in (None, "")}
 
-    def each_stretch(self, items: Array | None, work: Callable[[Stretch], Any]) -> list[Any]:
+    def each_stretch(
+        self, items: Array | None, work: Callable[[Stretch], Any], passes: Callable[[list[bytes]], bool] = bool
+    ) -> list[Any]:
+        """Only those whose sieves `passes` lets through."""
         self._run.progress = "reading the items' text"
-        stretches = self._originals.stretches(items)
+        stretches = [stretch for stretch in self._originals.stretches(items) if passes(stretch.sieves)]
         return self._run.map(work, stretches, brief=len(stretches) <= 1)
 
     def _values(self, name: str, page: Batch) -> Values:

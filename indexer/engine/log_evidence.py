@@ -44,7 +44,7 @@ class LogEvidence:
             counts = phrase.in_each(texts_of(stretch.load().contents)[stretch.chosen])
             return stretch.first + stretch.chosen[counts > 0], int(counts.sum())
 
-        parts = self._fields.each_stretch(self._items, counts_in)
+        parts = self._fields.each_stretch(self._items, counts_in, phrase.may_be_in)
         items = np.concatenate([np.empty(0, np.int64), *(items for items, _ in parts)])
         occurrences = sum(count for _, count in parts)
         return self._found(items, occurrences, limit, lambda _, content: (0, phrase.first_in(texts_of([content])[0])))

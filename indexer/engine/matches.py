@@ -40,7 +40,7 @@ class Matches:
 
     def _page(self, item: int) -> tuple[Batch, int]:
         page, index = self._originals.page_of(item)
-        return cast(Batch, self._opened(page)), index
+        return cast(Batch, self._opened(page.load)), index
 
 
 def found(matches: list[PlainMatch], records: int, occurrences: int, times: Array) -> Found:

@@ -1,8 +1,5 @@
 """The values behind a template's slots, and in fields."""
 
-import heapq
-import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -17,9 +14,11 @@ from indexer.engine.log import Folded, Log
 from indexer.engine.summaries import templates_named
 from indexer.logs.fields import Span, Written
 from indexer.logs.forms import entries_in, shapes_of
+from indexer.logs.quantities import spread
 from indexer.logs.shapes import Sample
 from indexer.logs.slots import values_in_slots
-from indexer.logs.values import Place, places_of, values_at
+from indexer.logs.tallies import Tally
+from indexer.logs.values import Place, places_of, tally_at
 from indexer.model.kinds import MASK, Kind
 from indexer.model.levels import LEVEL_NAMES
 from indexer.model.results import ValueTable
@@ -28,11 +27,6 @@ _MOST_TEMPLATES = 20
 _MOST_MASKS = 1000
 _MOST_VALUES_IN_A_ROW = 32
 """The last slot of a longer list holds all its rest."""
-_QUANTITY = re.compile(r"([-+]?\d{1,30}(?:\.\d+)?) ?([A-Za-zµ%/]{0,12})")
-_UNITS: list[dict[str, float]] = [
-    {"ns": 1e-6, "us": 1e-3, "µs": 1e-3, "ms": 1, "s": 1e3},
-    {"B": 1, "KB": 1e3, "kB": 1e3, "MB": 1e6, "GB": 1e9},
-]
 
 _Slot = tuple[int, int]
 """A `<*>` of a template, and a value's place within it, both from zero."""
@@ -44,15 +38,13 @@ def field_names(fields: Fields, items: Array | None, limit: int | None) -> Value
 
 
 def field_values(name: str, fields: Fields, log: Log | None, items: Array | None, limit: int | None) -> ValueTable:
-    counts: Counter[str] = Counter()
     if log and name.lower() == "level":
-        by_level = np.bincount(log.levels.values, log.counts_of(items), len(LEVEL_NAMES)).astype(np.int64).tolist()
-        counts.update({level: count for level, count in zip(LEVEL_NAMES, by_level, strict=True) if level and count})
-        if not counts:
+        by_level = np.bincount(log.levels.values, log.counts_of(items), len(LEVEL_NAMES))
+        counts = Tally.of([level or "" for level in LEVEL_NAMES], by_level)
+        if not counts.values:
             fields.check(name)
     else:
-        for part in fields.values(name, items):
-            counts.update(part.counts())
+        counts = Tally.joined([part.tally() for part in fields.values(name, items)])
     return _with_values(ValueTable(total=0), counts, limit, field=name)
 
 
@@ -66,14 +58,14 @@ def slot_values(asked: str, kind: Kind, fields: Fields, log: Log, items: Array |
     if len(chosen) > _MOST_TEMPLATES:
         raise InputError(f"{len(chosen):,} templates hold {asked!r}. Give more of the text, or an id from `templates`.")
     for template in chosen:
-        slots: dict[_Slot, Counter[str]] = {}
+        slots: dict[_Slot, list[Tally]] = {}
         own = log.items_with(folded.of_form == template, items)
         for part in fields.each_stretch(own, partial(_slots_in, kind, log, folded, template)):
             for place, some in part.items():
-                slots.setdefault(place, Counter()).update(some)
+                slots.setdefault(place, []).append(some)
         about = {"id": folded.id_of(template), "template": folded.texts[template]}
         for number, place in enumerate(sorted(slots), 1):
-            _with_values(answer, slots[place], limit, slot=number, mask=place[0] + 1, **about)
+            _with_values(answer, Tally.joined(slots[place]), limit, slot=number, mask=place[0] + 1, **about)
         if folded.texts[template].count(MASK) > _MOST_MASKS:
             answer.exact = False
             answer.notes.append(f"Only the first {_MOST_MASKS:,} {MASK} of the template {about['id']} are shown.")
@@ -82,7 +74,7 @@ def slot_values(asked: str, kind: Kind, fields: Fields, log: Log, items: Array |
     return answer
 
 
-def _slots_in(kind: Kind, log: Log, folded: Folded, template: int, stretch: Stretch) -> dict[_Slot, Counter[str]]:
+def _slots_in(kind: Kind, log: Log, folded: Folded, template: int, stretch: Stretch) -> dict[_Slot, Tally]:
     """The values of each `<*>`, and of each place within it."""
     entries, lengths = entries_in(kind, stretch.load().contents)
     forms = log.entries.values[log.first_entry(stretch.first) :][: len(entries)]
@@ -97,7 +89,7 @@ def _slots_in(kind: Kind, log: Log, folded: Folded, template: int, stretch: Stre
 
     of_shapes = shapes.each(("slots", kind, folded.texts[template]), placed)
     slots = {slot for places in of_shapes for slot in places}
-    return {slot: values_at(shapes, [places.get(slot, Place()) for places in of_shapes]).counts() for slot in slots}
+    return {slot: tally_at(shapes, [places.get(slot, Place()) for places in of_shapes]) for slot in slots}
 
 
 def _places_in(kind: Kind, sample: Sample, masks: Sequence[Span]) -> dict[_Slot, Place]:
@@ -109,25 +101,11 @@ def _places_in(kind: Kind, sample: Sample, masks: Sequence[Span]) -> dict[_Slot,
     return dict(zip(written, places_of(sample, list(written.values())), strict=True))
 
 
-def _with_values(answer: ValueTable, counts: Counter[str], limit: int | None, **about: Any) -> ValueTable:
+def _with_values(answer: ValueTable, tally: Tally, limit: int | None, **about: Any) -> ValueTable:
     """The limit applies to each slot."""
-    shown = heapq.nsmallest(len(counts) if limit is None else limit, counts.items(), key=lambda p: (-p[1], p[0]))
+    shown, distinct = tally.most_common(limit), len(tally.counts)
     answer.table += [[about.get("slot"), about.get("field"), value, count, about.get("id")] for value, count in shown]
-    answer.total += len(counts)
-    answer.slots += [about | {"support": counts.total(), "distinct": len(counts)} | _spread(counts)] if counts else []
+    answer.total += distinct
+    if distinct:
+        answer.slots += [about | {"support": int(tally.counts.sum()), "distinct": distinct} | spread(tally)]
     return answer
-
-
-def _spread(counts: Counter[str]) -> dict[str, Any]:
-    """The median, the 99th percentile and the maximum, as they are written, if all are quantities of one sort."""
-    if not all(map(_QUANTITY.fullmatch, counts)) or not counts:
-        return {}
-    quantities = [quantity for quantity in map(_QUANTITY.fullmatch, counts) if quantity]
-    units = {quantity[2] for quantity in quantities}
-    scale = next((scale for scale in [{min(units): 1.0}, *_UNITS] if units <= scale.keys()), None)
-    if scale is None:
-        return {}
-    order = np.argsort([float(quantity[1]) * scale[quantity[2]] for quantity in quantities], kind="stable")
-    reached = np.cumsum(np.array(list(counts.values()))[order])
-    places = order[reached.searchsorted([-(-reached[-1] * share // 100) for share in (50, 99, 100)])]
-    return dict(zip(("median", "p99", "max"), (quantities[place][0] for place in places), strict=True))

@@ -9,6 +9,7 @@ from indexer.base.compiled import int64, kernel
 from indexer.base.errors import InputError
 from indexer.base.words import SEEDS
 from indexer.logs.shapes import read_only
+from indexer.logs.sieves import may_hold, numbers_in
 from indexer.logs.written_words import next_word, spellings
 from indexer.model.kinds import MASK
 from indexer.model.texts import Texts
@@ -36,6 +37,10 @@ class Phrase:
             raise InputError(f"{text!r} holds no word. Give at least one, or search for any text with `grep=`.")
         plain = re.sub(r"(?:\x1b|\\u001[bB])\[[\d;]*m|\\u[0-9a-fA-F]{4}", " ", text)
         self._needle = max(re.findall(r"(?a)(?:\w|(?<=\d)\.(?=\d))+", plain), key=len, default="").lower()
+        self._numbers = numbers_in(Texts.of([text if text == plain else ""]))
+
+    def may_be_in(self, sieves: list[bytes]) -> bool:
+        return not len(self._numbers) or any(may_hold(sieve, self._numbers) for sieve in sieves)
 
     def in_each(self, entries: Texts) -> Array:
         """How often each entry holds it."""

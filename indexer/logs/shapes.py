@@ -6,8 +6,10 @@ before it, and the bytes since the last of them.
 """
 
 import struct
+import threading
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -74,17 +76,19 @@ class Shapes:
 
     def each(self, purpose: Hashable, work: Callable[[list[Sample]], Sequence[Outcome]]) -> list[Outcome]:
         """What `work` makes of each shape, which is never None. It is remembered under `purpose`."""
-        known = _memory(purpose, self.literal)
+        known, learning = _memory(purpose, self.literal)
         outcomes: list[Any] = list(map(known.get, self._hashes))
         if None in outcomes:
-            if len(known) > _MOST_REMEMBERED:
-                known.clear()
-            new = [shape for shape, outcome in enumerate(outcomes) if outcome is None]
-            samples = self._samples(self.firsts[new])
-            for shape, sample, outcome in zip(new, samples, work(samples), strict=True):
-                outcomes[shape] = outcome
-                if len(sample.text) <= _LONGEST_REMEMBERED:
-                    known[self._hashes[shape]] = outcome
+            with learning:  # threads would else work out the same shapes, and take turns to do so
+                outcomes = list(map(known.get, self._hashes))
+                if len(known) > _MOST_REMEMBERED:
+                    known.clear()
+                new = [shape for shape, outcome in enumerate(outcomes) if outcome is None]
+                samples = self._samples(self.firsts[new])
+                for shape, sample, outcome in zip(new, samples, work(samples) if new else (), strict=True):
+                    outcomes[shape] = outcome
+                    if len(sample.text) <= _LONGEST_REMEMBERED:
+                        known[self._hashes[shape]] = outcome
         return outcomes
 
     @property
@@ -123,8 +127,9 @@ def read_only(data: Array) -> Array:
 
 
 @lru_cache(32)
-def _memory(purpose: Hashable, literal: bool) -> dict[int, Any]:
-    return {}
+def _memory(purpose: Hashable, literal: bool) -> tuple[dict[int, Any], AbstractContextManager[Any]]:
+    """Nobody waits for a user's expression, which may be slow."""
+    return {}, nullcontext() if literal else threading.Lock()
 
 
 @inlined

@@ -14,6 +14,7 @@ from indexer.logs.entries import layers_of
 from indexer.logs.fields import Written, fields_in, unescaped
 from indexer.logs.forms import shapes_of
 from indexer.logs.shapes import NOWHERE, Sample, Shapes
+from indexer.logs.tallies import Tally
 from indexer.model.kinds import Kind
 from indexer.model.members import plain_name
 from indexer.model.texts import Texts
@@ -29,9 +30,8 @@ class Values(NamedTuple):
     """Each item's value, or -1, which indexes the end of a table."""
     values: list[str]
 
-    def counts(self) -> Counter[str]:
-        counts = np.bincount(self.ids + 1, minlength=len(self.values) + 1)[1:].tolist()
-        return Counter({value: count for value, count in zip(self.values, counts, strict=True) if count})
+    def tally(self) -> Tally:
+        return Tally.of(self.values, np.bincount(self.ids + 1, minlength=len(self.values) + 1)[1:])
 
     def meeting(self, holds: Callable[[str | None], bool]) -> Array:
         meets: Array = np.array([*map(holds, self.values), holds(None)])[self.ids]
@@ -60,6 +60,12 @@ def values_at(shapes: Shapes, places: Sequence[Place]) -> Values:
         values = [unescaped(values[pair & 0xFFFFFFFF], pair >> 32) for pair in pairs.tolist()]
     vocabulary = Vocabulary([""])
     return Values(vocabulary.add(values)[ids], vocabulary.symbols)
+
+
+def tally_at(shapes: Shapes, places: Sequence[Place]) -> Tally:
+    """Of the same. Only values with escapes need strings."""
+    tally = Tally.of(shapes.located([place.anchors for place in places]))
+    return values_at(shapes, places).tally() if ord("\\") in tally.values.data else tally
 
 
 class _FieldsOfShape(NamedTuple):

@@ -12,7 +12,9 @@ from indexer.corpus.encoding import Encoded
 from indexer.corpus.originals import Page
 from indexer.corpus.vocabulary import Vocabulary
 from indexer.engine.engine import Engine
+from indexer.engine.fields import texts_of
 from indexer.ingest.symbols import indexed_symbols
+from indexer.logs.sieves import sieve_of
 from indexer.model.items import Batch
 from indexer.model.kinds import Kind
 from indexer.phrases import pair_lists
@@ -23,8 +25,13 @@ from indexer.store.batches import decode_batch, encode_batch
 _PAGE_BYTES = 1 << 17
 """Stored pages smaller than this are joined when their segments merge."""
 
-StoredPage = tuple[int, bytes]
-"""A number of items, and their batch as stored."""
+
+class StoredPage(NamedTuple):
+    items: int
+    stored: bytes
+    """Their batch."""
+    sieve: bytes = b""
+    """Only a log's large pages have one."""
 
 
 class PlacedPage(NamedTuple):
@@ -58,7 +65,7 @@ class Segment:
             batch.keys,
             batch.times_or(arrivals),
             arrivals,
-            [(len(batch), stored or encode_batch(batch))],
+            [StoredPage(len(batch), stored or encode_batch(batch), _sieve_of(kind, batch))],
         )
 
     @classmethod
@@ -90,27 +97,30 @@ class Segment:
         table[used] = np.arange(len(used))
         encoded = Encoded([symbols[symbol] for symbol in used.tolist()], table.take(ids), lengths)
         pages = []
-        for first, stop, stored in self.placed_pages():
+        for page, (first, stop, stored) in zip(self.pages, self.placed_pages(), strict=True):
             if first >= count:
-                pages.append((stop - first, stored))
+                pages.append(page)
             elif stop > count:
-                pages.append((stop - count, encode_batch(decode_batch(stored).part(count - first, stop - first))))
+                rest = decode_batch(stored).part(count - first, stop - first)
+                pages.append(StoredPage(len(rest), encode_batch(rest)))
         return Segment(encoded, _pairs_of(encoded), self.keys[count:], self.times[count:], self.arrivals[count:], pages)
 
     def placed_pages(self) -> list[PlacedPage]:
-        firsts = bounds_of(np.array([items for items, _ in self.pages])).tolist()
+        firsts = bounds_of(np.array([page.items for page in self.pages])).tolist()
         return [
-            PlacedPage(first, first + items, stored) for first, (items, stored) in zip(firsts, self.pages, strict=False)
+            PlacedPage(first, first + page.items, page.stored) for first, page in zip(firsts, self.pages, strict=False)
         ]
 
     def add_to(self, engine: Engine, skip: int) -> None:
         """Add all but the first `skip` items."""
         symbols, ids, lengths = self.encoded
-        pages: list[tuple[int, Page]] = [
-            (first - skip, partial(decode_batch, stored)) for first, stop, stored in self.placed_pages() if stop > skip
+        pages = [
+            (first - skip, Page(partial(decode_batch, stored), page.sieve))
+            for page, (first, stop, stored) in zip(self.pages, self.placed_pages(), strict=True)
+            if stop > skip
         ]
         encoded = Encoded(symbols, ids[lengths[:skip].sum() :], lengths[skip:])
-        size = sum(len(stored) for _, stored in self.pages)
+        size = sum(len(page.stored) + len(page.sieve) for page in self.pages)
         engine.add(encoded, self.keys[skip:], self.times[skip:], pages, size, None if skip else self.lists)
 
     def encode(self) -> bytes:
@@ -134,7 +144,7 @@ class Segment:
         lists = PairLists(
             pair_lists.pair_keys(ids.take(firsts - 1), ids.take(firsts)), bounds, plain["pair_records"], positions
         )
-        pages = [(items, page) for items, page in plain["pages"]]
+        pages = [StoredPage(*page) for page in plain["pages"]]
         return cls(
             Encoded(plain["symbols"], ids, plain["lengths"]),
             lists,
@@ -149,17 +159,26 @@ def _pairs_of(encoded: Encoded) -> PairLists:
     return pair_lists.build(encoded.ids, bounds_of(encoded.lengths), len(encoded.symbols))
 
 
+def _sieve_of(kind: Kind, batch: Batch) -> bytes:
+    if not kind.is_log or batch.sizes.sum() < _PAGE_BYTES:
+        return b""
+    return sieve_of(texts_of(batch.contents))
+
+
 def _joined(pages: list[StoredPage]) -> list[StoredPage]:
+    """One that has a sieve stays as it is."""
     groups: list[list[StoredPage]] = []
     size = _PAGE_BYTES
     for page in pages:
-        if size + len(page[1]) > _PAGE_BYTES:
+        weight = _PAGE_BYTES if page.sieve else len(page.stored)
+        if size + weight > _PAGE_BYTES:
             groups.append([])
             size = 0
         groups[-1].append(page)
-        size += len(page[1])
-    batches = [None if len(group) == 1 else Batch.joined([decode_batch(page) for _, page in group]) for group in groups]
-    return [
-        group[0] if batch is None else (len(batch), encode_batch(batch))
-        for group, batch in zip(groups, batches, strict=True)
-    ]
+        size += weight
+    return [group[0] if len(group) == 1 else _one_page(group) for group in groups]
+
+
+def _one_page(pages: list[StoredPage]) -> StoredPage:
+    batch = Batch.joined([decode_batch(page.stored) for page in pages])
+    return StoredPage(len(batch), encode_batch(batch))

@@ -140,7 +140,7 @@ class Reading:
     def _fill(self, *, final: bool = False) -> bool:
         source, lenient = self.source, self._lenient
         try:  # a long value is offered again each time, so its blocks double
-            size = max(self._intake.block, len(self._unread))
+            size = max(self._intake.block, len(self._unread), self._reader.wanted if self._reader else 0)
             text = source.rest(lenient=lenient) if final else source.read(size, lenient=lenient)
         except UnreadableTextError as error:
             raise self._place.error(self._unread.count("\n") + error.lines, error) from None

@@ -58,6 +58,9 @@ class Reader(ABC):
     All that it must remember is in `state`, as plain values, so that another process can go on from there.
     """
 
+    wanted = 0
+    """The bytes that it would like next, if that is more than usual."""
+
     has_fields: ClassVar[bool] = False
 
     def __init__(self, kind: Kind, options: ReadOptions, notes: Notes, place: Place, state: dict[str, Any]) -> None:
