@@ -134,7 +134,9 @@ class Jobs:
     def reply(self, ticket: Ticket, stream: StoredStream, plain_query: dict[str, Any], run: Run) -> None:
         try:
             query = query_from_plain(plain_query)
-            ticket.answer(query, *self._answer(stream, query, run))
+            answer, state = self._answer(stream, query, run)
+            self._presence.finishing()
+            ticket.answer(query, answer, state)
         except (CalledOffError, StoreError):
             raise
         except IndexerError as error:

@@ -1,5 +1,6 @@
 """What a worker is doing, and the thread that tells the others."""
 
+import math
 import os
 import secrets
 import socket
@@ -30,6 +31,11 @@ class Task:
         self.name = name
         self.started = self.moved = time.monotonic()
         """`moved` is when it last showed that it does not hang."""
+        self.thread = threading.current_thread()
+
+    @property
+    def is_long(self) -> bool:
+        return time.monotonic() - self.started > _BUSY_AFTER_SECONDS
 
 
 class Presence:
@@ -42,6 +48,7 @@ class Presence:
         """Queries that this worker took and could not finish."""
         self._store, self._held, self._host = store, held, socket.gethostname()
         self._tasks: list[Task] = []
+        self._announcing, self._announced = threading.Lock(), ""
         self._stirred = threading.Event()
         self._thread = threading.Thread(target=self._keep_beating, daemon=True)
 
@@ -65,6 +72,13 @@ class Presence:
             yield task
         finally:
             self._tasks.remove(task)
+
+    def finishing(self) -> None:
+        """Be free before the answer is out, or the client's next query would make another worker load the stream."""
+        for task in self._tasks.copy():
+            if task.thread is threading.current_thread() and task.is_long:
+                task.started = math.inf
+                self._announce()
 
     def longest_stall(self) -> float:
         """Seconds for which a task has not moved."""
@@ -91,22 +105,26 @@ class Presence:
         return free
 
     def _describe(self) -> WorkerInfo:
-        oldest = [task.name for task in self._tasks[:1] if time.monotonic() - task.started > _BUSY_AFTER_SECONDS]
+        oldest = [task.name for task in self._tasks.copy() if task.is_long][:1]
         return WorkerInfo(self.name, os.getpid(), self._host, limits.cores(), "".join(oldest), self._held.nbytes)
 
+    def _announce(self) -> None:
+        with self._announcing:
+            roster.beat(self._store, worker := self._describe())
+            self._announced = worker.task
+
     def _keep_beating(self) -> None:
-        announced, due = "", 0.0
+        due = 0.0
         while not self.stopping.wait(_STEP_SECONDS):
             self._stirred.clear()
             with suppress(StoreError):  # the main thread reports on Redis
-                worker = self._describe()
-                if beating := worker.task != announced or time.monotonic() > due:
-                    roster.beat(self._store, worker)
-                    announced, due = worker.task, time.monotonic() + _BEAT_SECONDS
+                if beating := self._describe().task != self._announced or time.monotonic() > due:
+                    self._announce()
+                    due = time.monotonic() + _BEAT_SECONDS
                 if beating or self._tasks:
                     self.peers = [peer for peer in roster.alive(self._store) if peer.name != self.name]
                 self._release()
-                if not (self._tasks or announced or self.unreleased):
+                if not (self._tasks or self._announced or self.unreleased):
                     self._stirred.wait(due - time.monotonic() - _STEP_SECONDS)
 
     def _release(self) -> None:

@@ -34,7 +34,7 @@ def without(failures: Failures, batch: Batch, first: int = 0) -> Batch:
     if not failures:
         return batch
     return replace(
-        batch, contents=["" if item in failures else text for item, text in enumerate(batch.contents, first)]
+        batch, contents=[[] if item in failures else text for item, text in enumerate(batch.contents, first)]
     )
 
 

@@ -37,7 +37,8 @@ class SourceMovedError(InputError):
         self.moves = moves
         super().__init__(
             f"Another process is feeding the same file into {stream!r}. Leave it to one of them. "
-            "If that process has only a copy of the file, as on a cloned machine, start this one again."
+            "If that process has only a copy of the file, as on a cloned machine, or if there is none and the stream "
+            "was dropped and made again, start this one again."
         )
 
 

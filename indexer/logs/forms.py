@@ -61,10 +61,10 @@ def entries_in(kind: Kind, contents: Sequence[Content]) -> tuple[Texts, Array]:
 
 
 def entries_of(kind: Kind, content: Content) -> list[str]:
-    """A list holds the events of `log-events`, or else the words of one message."""
+    """A list holds the events of `log-events`, or else the words of one message, if there are any."""
     if isinstance(content, str):
         return [content]
-    return content if kind.whole_messages else [" ".join(content)]
+    return content if kind.whole_messages or not content else [" ".join(content)]
 
 
 def shapes_of(kind: Kind, entries: Texts) -> Shapes:

@@ -31,11 +31,13 @@ _DATE = rf"""(?:
   | \d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d) | \d\d[-/.]\d\d | \d{{8}} | [IWEF]\d{{4}}
 )"""
 
+_POSTGRES_LEVEL = r"\ [A-Z]{3,9}:\ \ "
 _ZONE = rf"""(?:
     Z | \ ?(?:UTC|GMT)[-+]\d\d?(?::?\d\d)?\b | \ ?[-+]\d\d:?\d\d\b(?:\ [-+]\d+\b)? | [-+]\d\d\b
   | \ [-+]\d\d(?![\w.,%-]|\ [a-z]++(?![@=]))                                             # not as in "-10 degrees"
+  | \ [-+]\d\d(?=(?:\ \S{{1,30}}+){{0,3}}{_POSTGRES_LEVEL})
 )?(?:
-    \ {ZONE_NAME}\b | \ (?!{LEVEL})[A-Z]{{2,4}}T(?=\ \[\d++\])
+    \ {ZONE_NAME}\b | \ (?!{LEVEL})[A-Z]{{2,4}}T(?=\ \[\d++\]|{_POSTGRES_LEVEL})
   | [\ \[](?:Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US)/[\w/+-]++(?(bracket)|\]?)
 )?"""
 
@@ -67,8 +69,9 @@ STAMP = rf"""
 """It takes any digit where it takes one, so entries that differ only in their digits have the same header."""
 
 _STAMP = re.compile(STAMP, re.VERBOSE | re.ASCII)
-_LOOKAHEAD = 16
-"""Characters past a stamp that could have changed it."""
+_LOOKAHEAD, _LOOKAHEAD_AT_SIGN = 20, 112
+"""Characters past a stamp that could have changed it. There are more where an offset may stand."""
+_has_offset = re.compile(r" [-+]\d\d ").search
 _SAME_DIGITS = bytes.maketrans(b"023456789", b"1" * 9)
 _LOG4J_DATE = re.compile(rf"\d\d/\d\d/\d\d \S+ {LEVEL} ")
 _COLOUR = re.compile(r"\x1b\[[\d;]*+m|[\xa0\u202f\ufeff]")
@@ -116,7 +119,8 @@ def stamps_of(lines: list[str], date_order: str | None) -> Stamps:
     for line, shape in zip(lines, with_same_digits(lines), strict=True):
         places = known.get(shape[:width]) or unstamped.get(shape)
         if places is None and (found := find_stamp(line)):
-            width = max(width, found.end() + _LOOKAHEAD)
+            is_at_sign = _has_offset(line, max(0, found.end() - 4), found.end() + 5)
+            width = max(width, found.end() + (_LOOKAHEAD_AT_SIGN if is_at_sign else _LOOKAHEAD))
             places = known[shape[:width]] = places_in(found, date_order)
         opening, minute, zone, second, milli = places or unstamped.setdefault(shape, _NO_STAMP)
         minutes.append(f"{opening}{line[minute]}{line[zone]}")

@@ -16,7 +16,7 @@ from indexer.base.expressions import Expression
 from indexer.base.run import Run
 from indexer.engine.engine import Engine
 from indexer.gaps import counting
-from indexer.model.queries import Patterns, Phrases
+from indexer.model.queries import Patterns, Phrases, Templates
 from indexer.store import jobs, roster
 from indexer.store.boards import Board
 from indexer.store.segments import Segment
@@ -210,6 +210,7 @@ def test_a_mask_that_would_run_for_ever_costs_only_the_entries_that_it_fails_on(
         [row] = engine.answer(Phrases(min_docs=1, examples=1), Run())
         assert (row.pattern, status["pending"]) == (("first", "up", "down", "up", "last"), 0)
         assert row.examples[0].text == f"first\nup\n{bad}\ndown\nup\nlast"
+        assert [row.template for row in engine.answer(Templates(), Run())] == ["up", "down", "first", "last"]
         assert stream.retry() == 14
 
 

@@ -63,3 +63,20 @@ def test_all_conditions_in_a_url_hold(shared_service, log):
     assert shared_service.http.get(path).json()["records"] == sum(n % 4 >= 2 and n % 3 != 1 for n in range(60))
     refused = shared_service.http.get("/v1/streams/same-log/templates?where=colour=red")
     assert (refused.status_code, "'status'" in refused.json()["error"]) == (400, True)
+
+
+def test_a_large_log_is_fed_in_blocks_and_resumed(shared_service, tmp_path):
+    def lines(numbers):
+        words = "waited for the answer of the upstream server " * 4
+        return "".join(f"2027-01-02T10:00:00Z INFO é {words} {n % 3}ms 10.{n >> 8}.{n & 255}.1\n" for n in numbers)
+
+    path = tmp_path / "large.log"
+    for numbers in (range(200_000), range(200_000, 200_010)):
+        with path.open("a") as file:
+            file.write(lines(numbers))
+        shared_service.run("feed", "large-log", path)
+    stream = shared_service.client.stream("large-log")
+    [row] = stream.templates()
+    assert [value.support for value in stream.values(row.id, limit=3)] == [66_670] * 3 + [1] * 3
+    for n in (0, 90_000, 150_000, 200_009):
+        assert [match.row for match in stream.find(f"10.{n >> 8}.{n & 255}.1")] == [n + 1]

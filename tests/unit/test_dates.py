@@ -132,3 +132,10 @@ def test_a_month_that_languages_disagree_on_is_not_guessed():
     with pytest.raises(AmbiguousDateError, match="LC_TIME"):
         timestamp("5 listopada 2024")
     assert message_of("took 19 11:08:37 in all") == "took 19 11:08:37 in all"
+
+
+@pytest.mark.parametrize("rest", ["+03 app shop LOG:  up", "EAT LOG:  up", "+03 some_user a_long_database ERROR:  up"])
+def test_a_zone_before_a_postgres_level(rest):
+    lines = [f"2026-07-14 09:00:00.123 {text}" for text in ("+03 some_user a_long_database came", rest)]
+    expected = timestamp("2026-07-14T09:00:00.123"), timestamp("2026-07-14T06:00:00.123Z")
+    assert make_batch(KINDS["log"], lines).times.tolist() == pytest.approx(expected, abs=1e-4, rel=0)

@@ -12,7 +12,9 @@ from contextlib import suppress
 import pytest
 
 from indexer.cli import render
+from indexer.cli.reading import index_files
 from indexer.cli.terminal import width_of
+from indexer.model.queries import Templates
 from tests.support import DATA, command_environment, index_of, needs_data, run_indexer
 
 PAYMENTS = "payment failed\n" * 1000 + "payment failed over to backup\n" * 20
@@ -156,3 +158,11 @@ def test_the_answers_of_real_logs_are_on_the_first_screen(arguments, answers):
     query, name, *options = arguments
     shown = first_screen(query, DATA / "logs" / name, *options)
     assert [answer for answer in answers if answer not in shown] == []
+
+
+def test_a_level_is_selected_without_keeping_the_text(tmp_path):
+    (path := tmp_path / "app.log").write_text("\n".join([*LOGINS, INCIDENT]))
+    index = index_files([str(path)], Templates(level="warn"), None)
+    assert (index.keeps_text, [row.template for row in index.templates(level="warn")]) == (False, ["disk full"])
+    path.write_text(PAYMENTS)
+    assert "The fields are" in run_indexer("templates", path, "--level", "warn", status=2).stderr

@@ -30,6 +30,7 @@ _PAUSE_SECONDS = 0.3
 _STILL_SECONDS = 60
 """The last entry of a file that has been still for this long waits for nothing."""
 FEEDING_BLOCK = 3 << 19
+_QUICK_FEEDING_BLOCK = 14 << 20
 _MINING_BLOCK = 8 << 20
 
 
@@ -139,8 +140,9 @@ class Reading:
 
     def _fill(self, *, final: bool = False) -> bool:
         source, lenient = self.source, self._lenient
+        is_quick = self._intake.feeding and self._reader and self._reader.is_quick
         try:  # a long value is offered again each time, so its blocks double
-            size = max(self._intake.block, len(self._unread), self._reader.wanted if self._reader else 0)
+            size = max(_QUICK_FEEDING_BLOCK if is_quick else self._intake.block, len(self._unread))
             text = source.rest(lenient=lenient) if final else source.read(size, lenient=lenient)
         except UnreadableTextError as error:
             raise self._place.error(self._unread.count("\n") + error.lines, error) from None

@@ -17,7 +17,7 @@ from indexer.model.members import Objects
 if TYPE_CHECKING:
     from indexer.ingest.formats.log_blocks import Block, LogBlocks
 
-_SMALLEST_BLOCK, _LARGE_BLOCK = 1 << 20, 14 << 20
+_SMALLEST_BLOCK = 1 << 20
 _CHARACTERS_BEFORE_BLOCKS = 16 << 20
 """Less is read before Numba would have loaded."""
 _MOST_MINUTES = 1 << 17
@@ -28,12 +28,12 @@ class LogReader(Reader):
     _characters = 0
 
     def take(self, text: str, then: Next) -> tuple[Batch, int]:
-        self._characters, self.wanted = self._characters + len(text), 0
+        self._characters, self.is_quick = self._characters + len(text), False
         if then is Next.MORE and len(text) >= _SMALLEST_BLOCK and self._characters > _CHARACTERS_BEFORE_BLOCKS:
             data = np.frombuffer(text.encode(), np.uint8)
             block = self.blocks and (cut := self.blocks.cut(data)) and self.blocks.read(data[:cut], after_stamp=True)
             if block and (batch := self.take_block(block)) is not None:
-                self.wanted = _LARGE_BLOCK
+                self.is_quick = True
                 return batch, len(text) - len(str(data[cut:].data, "utf-8"))
         lines, used = self.whole_lines(text, then)
         joiner = Joiner(self.kind, self.options, self.state)

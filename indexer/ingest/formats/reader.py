@@ -58,8 +58,8 @@ class Reader(ABC):
     All that it must remember is in `state`, as plain values, so that another process can go on from there.
     """
 
-    wanted = 0
-    """The bytes that it would like next, if that is more than usual."""
+    is_quick = False
+    """It took the last text with no Python string for each item, so it can do with larger ones."""
 
     has_fields: ClassVar[bool] = False
 
