@@ -120,6 +120,7 @@ class Lending:
             held = loan.own.by_id.get(loan.stream_id)
             if held and not (held in self._copies and loan.stream_id in self._shelf.by_id):
                 self._shelf.by_id[loan.stream_id] = held
+            loan.own.by_id.clear()  # a job's closures may outlive it, and must not keep a stream that was replaced
             self._returned.notify_all()
 
 

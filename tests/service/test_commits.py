@@ -1,8 +1,10 @@
 """Commits and shared counts, driven step by step against a real Redis that has no workers."""
 
+import gc
 import itertools
 import random
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -222,3 +224,31 @@ def test_other_threads_run_while_a_mask_backtracks():
             turns += 1
     assert "takes too long" in str(masking.exception())
     assert turns > 50
+
+
+def test_a_stream_that_is_loaded_afresh_is_freed_at_once(client):
+    stream, held = client.stream("reloaded", "words"), HeldStreams()
+    stream.configure(keep_items=2)
+    worker, engines = Jobs(client.store, Presence(client.store, held), held), []
+    gc.disable()
+    try:
+        for number in range(3):
+            stream.add([f"round {number}"] * 2)
+            worker.reply(Ticket(stream.stored), stream.stored, Phrases(min_docs=2).to_plain(), Run())
+            engines.append(weakref.ref(held.by_id[stream.stored.id].engine))
+        assert [engine() is None for engine in engines] == [True, True, False]
+    finally:
+        gc.enable()
+
+
+def test_a_worker_is_free_by_the_time_that_its_slow_answer_is_out(client, monkeypatch):
+    stream, held, seen = client.stream("slowly", "words"), HeldStreams(), []
+    presence = Presence(client.store, held)
+    monkeypatch.setattr("workers.presence._BUSY_AFTER_SECONDS", -1)
+    monkeypatch.setattr(Ticket, "answer", lambda *_: seen.extend(roster.everyone(client.store)))
+    with presence.busy_with("answering"):
+        Jobs(client.store, presence, held).reply(
+            Ticket(stream.stored), stream.stored, Phrases(min_docs=2).to_plain(), Run()
+        )
+    roster.forget(client.store, presence.name)
+    assert [worker.task for worker in seen if worker.name == presence.name] == [""]
