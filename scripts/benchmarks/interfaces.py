@@ -4,6 +4,7 @@ The inputs are generated here, apart from those of the other benchmarks, so that
 """
 
 import json
+import random
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -23,7 +24,8 @@ from scripts.benchmarks.http import TOKEN, Connection
 from scripts.running import INDEXER, require
 
 _SCALES = {"tiny": 0.005, "usual": 1.0, "large": 10.0}
-_DOCUMENTS, _BASES = 20_000, 500_000
+_DOCUMENTS, _BASES, _LINES = 20_000, 500_000, 100_000
+_SOUGHT = {"words": "w1", "dna": "ACGT", "log": "parcel"}
 _QUERIES: list[tuple[str, str, str, dict[str, Any]]] = [
     ("phrases, top 100", "words", "phrases", {"min_docs": 10, "limit": 100}),
     ("phrases, up to 250,000 rows", "words", "phrases", {"min_docs": 2, "closed": True, "limit": 250_000}),
@@ -33,6 +35,10 @@ _QUERIES: list[tuple[str, str, str, dict[str, Any]]] = [
     ("patterns", "dna", "patterns", {"gap": "4,7", "min_ratio": 1e-4, "max_length": 9}),
     ("top", "dna", "top", {"gap": "2,4", "k": 20, "max_length": 8}),
     ("count", "dna", "count", {"gap": "0,9", "pattern": "GATTACA"}),
+    ("templates", "log", "templates", {"limit": 100}),
+    ("templates, where", "log", "templates", {"where": "depot=north", "limit": 100}),
+    ("values", "log", "values", {"template": "parcel <*> weighed", "limit": 10}),
+    ("find in the log", "log", "find", {"phrase": "van 77", "limit": 100}),
 ]
 
 
@@ -47,6 +53,7 @@ def run(bench: Bench) -> None:
         contents = {
             "words": _documents(int(_DOCUMENTS * scale)),
             "dna": [random_text("ACGT", [3, 2, 2, 3], int(_BASES * scale), 7)],
+            "log": _lines(int(_LINES * scale)),
         }
         with (
             sized.service("--port", str(port), INDEXER_TOKEN=TOKEN) as service,
@@ -69,6 +76,16 @@ def _documents(count: int) -> list[str]:
     return [". ".join(clauses[clause] for clause in rng.integers(len(clauses), size=12)) for _ in range(count)]
 
 
+def _lines(count: int) -> list[str]:
+    rng = random.Random(7)
+    events = ("INFO parcel {} weighed {}kg", "INFO parcel {} loaded on van {}", "WARN parcel {} is late by {}s")
+    return [
+        f"2026-05-04T{n * 24 // count:02}:{n * 1440 // count % 60:02}:{n % 60:02}Z "
+        f"{rng.choice(events).format(rng.getrandbits(24), rng.randrange(100))} depot={rng.choice(('north', 'south'))}"
+        for n in range(count)
+    ]
+
+
 def _add(bench: Bench, size: str, service: Service, http: Connection, kind: str, texts: list[str]) -> None:
     path = _file(bench, kind)
     path.write_text("".join(f"{text}\n" for text in texts))
@@ -83,8 +100,9 @@ def _add(bench: Bench, size: str, service: Service, http: Connection, kind: str,
         ("http", post),
     ):
         seconds.append(timed(feed)[0])
-        require(service.stream(f"{kind}-{name}").find("w1" if kind == "words" else "ACGT", limit=0).total, "the feed")
-    _row(size, f"add {len(texts):,} documents" if kind == "words" else f"add {len(texts[0]):,} bases", seconds)
+        require(service.stream(f"{kind}-{name}").find(_SOUGHT[kind], limit=0).total, "the feed")
+    things = "documents" if kind == "words" else "log lines"
+    _row(size, f"add {len(texts[0]):,} bases" if kind == "dna" else f"add {len(texts):,} {things}", seconds)
 
 
 def _ask_each_way(

@@ -148,7 +148,7 @@ def _idle_streams(bench: Bench) -> None:
         for name in service.streams():
             if name.startswith("idle-"):
                 service.drop(name)
-    figure = f"{cores:.1%} of a core, {commands:.0f} Redis commands a second"
+    figure = f"{cores:.2%} of a core, {commands:.0f} Redis commands a second"
     report(f"The whole service with {_IDLE_STREAMS:,} idle streams", figure)
 
 
