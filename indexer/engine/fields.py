@@ -62,7 +62,6 @@ class Fields:
         if self._kind.is_log:
             text = _text(page.contents[index])
             layers, message = layers_of(text, self._kind.layout_expression())
-            layers, message = layers_of(text, self._kind.layout_expression())
             written = fields_in(layers, message)
             fields |= {name: unescaped(text[slice(*span)], escapes) for name, (span, escapes) in written.items()}
             level = LEVEL_NAMES[severity(stored.get("level")) or level_in(layers, message)]

@@ -40,6 +40,7 @@ class PlacedPage(NamedTuple):
     first: int
     stop: int
     stored: bytes
+    sieve: bytes
 
 
 @dataclass(frozen=True)
@@ -97,9 +98,9 @@ class Segment:
         table[used] = np.arange(len(used))
         encoded = Encoded([symbols[symbol] for symbol in used.tolist()], table.take(ids), lengths)
         pages = []
-        for page, (first, stop, stored) in zip(self.pages, self.placed_pages(), strict=True):
+        for first, stop, stored, sieve in self.placed_pages():
             if first >= count:
-                pages.append(page)
+                pages.append(StoredPage(stop - first, stored, sieve))
             elif stop > count:
                 rest = decode_batch(stored).part(count - first, stop - first)
                 pages.append(StoredPage(len(rest), encode_batch(rest)))
@@ -108,15 +109,16 @@ class Segment:
     def placed_pages(self) -> list[PlacedPage]:
         firsts = bounds_of(np.array([page.items for page in self.pages])).tolist()
         return [
-            PlacedPage(first, first + page.items, page.stored) for first, page in zip(firsts, self.pages, strict=False)
+            PlacedPage(first, first + page.items, page.stored, page.sieve)
+            for first, page in zip(firsts, self.pages, strict=False)
         ]
 
     def add_to(self, engine: Engine, skip: int) -> None:
         """Add all but the first `skip` items."""
         symbols, ids, lengths = self.encoded
         pages = [
-            (first - skip, Page(partial(decode_batch, stored), page.sieve))
-            for page, (first, stop, stored) in zip(self.pages, self.placed_pages(), strict=True)
+            (first - skip, Page(partial(decode_batch, stored), sieve))
+            for first, stop, stored, sieve in self.placed_pages()
             if stop > skip
         ]
         encoded = Encoded(symbols, ids[lengths[:skip].sum() :], lengths[skip:])
